@@ -1,0 +1,10 @@
+//! A deterministic test harness, fuzzer and model checker for distributed algorithms.
+
+pub mod model;
+pub mod network;
+
+pub use model::{
+    Algorithm, Check, Choose, Daemon, Data, Draw, Error, Limit, Model, Moves, Pid, Property, PropertyId, Set,
+    Subsets,
+};
+pub use network::{Io, Network, Protocol};

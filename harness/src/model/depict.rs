@@ -1,0 +1,85 @@
+//! How a model describes its states and steps to people.
+
+use super::{Pid, Value};
+use serde::Serialize;
+
+/// How diagrams lay out a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// One state, with no processes to draw.
+    Global,
+    /// Processes that exchange messages.
+    Network,
+    /// Processes that read their [`neighbours`](super::Model::neighbours).
+    Graph,
+}
+
+/// Whose variables a part of the state holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Owner {
+    /// The whole state of a model that does not split it.
+    System,
+    /// One process.
+    Process(Pid),
+    /// Something beside the processes, such as ghost variables.
+    Named(&'static str),
+}
+
+/// Collects the parts of a state.
+#[derive(Debug, Default)]
+pub struct Scene {
+    pub(crate) parts: Vec<(Owner, Value)>,
+    pub(crate) labels: Vec<(Pid, String)>,
+}
+
+impl Scene {
+    /// The variables of `owner`.
+    pub fn part(&mut self, owner: Owner, variables: &impl Serialize) {
+        self.parts.push((owner, Value::of(variables)));
+    }
+
+    /// A word or two for diagrams to write on `process`.
+    pub fn label(&mut self, process: Pid, label: String) {
+        self.labels.push((process, label));
+    }
+}
+
+/// A message, with its type erased.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Letter {
+    /// The sender.
+    pub from: Pid,
+    /// The receiver.
+    pub to: Pid,
+    /// The message.
+    pub body: Value,
+    /// The message in a few words.
+    pub label: String,
+}
+
+/// What a step does with a message in transit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// Its receiver handles it.
+    Delivered,
+    /// It leaves the network unhandled.
+    Lost,
+    /// It stays, and so does a copy.
+    Duplicated,
+}
+
+/// What one move does.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Narration {
+    /// The move in the algorithm's words.
+    pub words: String,
+    /// The message that it acts on.
+    pub taken: Option<(Letter, Fate)>,
+}
+
+impl Narration {
+    /// A move that involves no message.
+    pub fn saying(words: String) -> Self {
+        Self { words, taken: None }
+    }
+}

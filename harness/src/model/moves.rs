@@ -1,0 +1,129 @@
+//! The moves enabled in a state, and what fairness owes to each.
+
+use super::{Pid, kind_of};
+use serde::Serialize;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroU64;
+
+/// What weak fairness is owed to: a task that stays enabled eventually moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Task(NonZeroU64);
+
+impl Task {
+    /// The whole system. With this one task a daemon is unfair, but does not stop while anything is enabled.
+    pub const SYSTEM: Self = Self(NonZeroU64::MIN);
+
+    /// One process.
+    #[inline]
+    pub fn process(process: Pid) -> Self {
+        Self::tagged(1 << 32, process.0.into())
+    }
+
+    /// One FIFO channel.
+    #[inline]
+    pub fn channel(from: Pid, to: Pid) -> Self {
+        Self::tagged(1 << 33, u64::from(from.0) << 16 | u64::from(to.0))
+    }
+
+    /// Anything else, such as one message. It is known by a 63-bit hash of `identity`.
+    pub fn of(identity: &impl Hash) -> Self {
+        let mut hasher = DefaultHasher::new();
+        identity.hash(&mut hasher);
+        Self::tagged(1 << 63, hasher.finish())
+    }
+
+    #[inline]
+    fn tagged(tag: u64, bits: u64) -> Self {
+        Self(NonZeroU64::new(tag | bits).unwrap_or(NonZeroU64::MIN))
+    }
+}
+
+/// A sort of move. [`Model::kinds`](super::Model::kinds) names them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Kind(pub u8);
+
+/// What a scheduler knows of a move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offer {
+    /// The task that the move is owed to, if it is owed.
+    pub task: Option<Task>,
+    /// Who moves.
+    pub process: Pid,
+    /// The sender of the message that is delivered; otherwise `process`.
+    pub source: Pid,
+    /// What sort of move it is.
+    pub kind: Kind,
+}
+
+impl Offer {
+    /// A move that `process` makes by itself.
+    #[inline]
+    pub fn local(process: Pid, task: Option<Task>, kind: Kind) -> Self {
+        Self { task, process, source: process, kind }
+    }
+}
+
+/// Collects the moves that are enabled in a state.
+#[derive(Debug)]
+pub struct Moves<T> {
+    pub(crate) items: Vec<T>,
+    pub(crate) offers: Vec<Offer>,
+    pub(crate) withheld: Vec<Task>,
+    pub(crate) any_owed: bool,
+}
+
+impl<T> Default for Moves<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), offers: Vec::new(), withheld: Vec::new(), any_owed: false }
+    }
+}
+
+impl<T: Serialize> Moves<T> {
+    /// A move that `process` must make in the end, unless it makes another owed one or this is disabled.
+    #[inline]
+    pub fn must(&mut self, process: Pid, item: T) {
+        self.push(Offer::local(process, Some(Task::process(process)), kind_of(&item)), item);
+    }
+
+    /// A move that `process` may make or never make, such as a request.
+    #[inline]
+    pub fn may(&mut self, process: Pid, item: T) {
+        self.push(Offer::local(process, None, kind_of(&item)), item);
+    }
+}
+
+impl<T> Moves<T> {
+    /// A move with any task and kind.
+    #[inline]
+    pub fn push(&mut self, offer: Offer, item: T) {
+        self.any_owed |= offer.task.is_some();
+        self.offers.push(offer);
+        self.items.push(item);
+    }
+
+    /// Says that `task` has a move which a budget keeps out of the search.
+    ///
+    /// It still counts as enabled, so that the budget cannot cause a dead end or a starving loop.
+    pub fn withhold(&mut self, task: Task) {
+        self.any_owed = true;
+        self.withheld.push(task);
+    }
+
+    /// The tasks that are enabled, with repeats.
+    pub(crate) fn tasks(&self) -> impl Iterator<Item = Task> {
+        self.offers.iter().filter_map(|offer| offer.task).chain(self.withheld.iter().copied())
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.offers.len()
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.items.clear();
+        self.offers.clear();
+        self.withheld.clear();
+        self.any_owed = false;
+    }
+}

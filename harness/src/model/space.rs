@@ -1,0 +1,95 @@
+//! A model as exhaustive search sees it: every state is a short key of words.
+
+use super::{Check, Task};
+
+/// One thread's access to the states of a model.
+pub trait Space: Send {
+    /// The same space for another thread.
+    fn fork(&self) -> Box<dyn Space>;
+
+    /// Reports the properties of the state `key`.
+    fn inspect(&mut self, key: &[u64], check: &mut Check);
+
+    /// Takes every step from the state `key`, in an order that depends on the state alone.
+    fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors);
+}
+
+/// Turns states into keys and back. Two states have the same key, but for zero words at the end,
+/// exactly if they are equal.
+#[doc(hidden)]
+pub trait Codec<State>: Space {
+    /// Appends the key of `state`.
+    fn encode(&mut self, state: &State, key: &mut Vec<u64>);
+
+    /// The state whose key is `key`.
+    fn decode(&mut self, key: &[u64]) -> State;
+}
+
+/// The payload with which a space unwinds when its keys have no room for another part.
+/// The search starts again with wide keys.
+pub struct KeysTooNarrow;
+
+/// The payload with which a space unwinds when a state cannot be stored exactly.
+pub struct Unstorable(pub String);
+
+/// What became of a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Landing {
+    /// An ordinary step to a state.
+    Moved,
+    /// A fault that leads to a state.
+    Struck,
+    /// It leads out of bounds.
+    Pruned,
+    /// It breaks a property, or is not deterministic.
+    Failed,
+}
+
+/// The steps from one state.
+#[derive(Debug, Default)]
+pub struct Successors {
+    /// The keys, end to end.
+    pub words: Vec<u64>,
+    /// For each step, where its key ends in `words`, and what became of it.
+    pub steps: Vec<(u32, Landing)>,
+    /// Whether any task is enabled.
+    pub any_owed: bool,
+    /// Whether a budget withholds a move.
+    pub withheld: bool,
+    /// Asks for `enabled` and `taken`.
+    pub with_tasks: bool,
+    /// The enabled tasks, with repeats.
+    pub enabled: Vec<Task>,
+    /// Each task that a step credits, with the index of that step.
+    pub taken: Vec<(u32, Task)>,
+}
+
+impl Successors {
+    /// Forgets the last state.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.words.clear();
+        self.steps.clear();
+        self.enabled.clear();
+        self.taken.clear();
+        (self.any_owed, self.withheld) = (false, false);
+    }
+
+    /// Ends a step whose key has just been appended to `words`.
+    #[inline]
+    pub fn end_step(&mut self, landing: Landing, tasks: impl IntoIterator<Item = Task>) {
+        if self.with_tasks {
+            self.taken.extend(tasks.into_iter().map(|task| (self.steps.len() as u32, task)));
+        }
+        self.steps.push((self.words.len() as u32, landing));
+    }
+
+    /// Each step's key and landing.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (&[u64], Landing)> {
+        let mut start = 0;
+        self.steps.iter().map(move |&(end, landing)| {
+            (&self.words[std::mem::replace(&mut start, end as usize)..end as usize], landing)
+        })
+    }
+}

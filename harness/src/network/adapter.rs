@@ -1,0 +1,405 @@
+//! The model that a protocol and its network make together.
+
+use super::interned::Interned;
+use super::io::Effects;
+use super::links::Damage;
+use super::transit::Transit;
+use super::{Channels, Inputs, Io, Links, Protocol, Renumbering, View};
+use crate::model::{
+    Algorithm, Check, Choose, Codec, Data, Draw, Kind, Layout, Letter, Model, Moves, Narration, Offer, Pid,
+    Property, PropertyId, Scene, Set, Task, kind_names,
+};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use std::marker::PhantomData;
+
+/// A [`Protocol`] on at most 64 processes, with a channel between every two.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename = "Adapter")]
+pub struct Network<P, Ghost = ()> {
+    /// The protocol's parameters.
+    pub protocol: P,
+    /// The network's parameters.
+    pub links: Links,
+    #[serde(skip)]
+    ghost: PhantomData<Ghost>,
+}
+
+/// The state of a [`Network`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct World<Node, Msg, Ghost> {
+    pub(super) transit: Transit<Msg>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) ghost: Ghost,
+    pub(super) damage: Damage,
+}
+
+impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
+    /// Calls `read` with this state as properties see it.
+    #[inline]
+    pub fn view<T>(&self, read: impl FnOnce(&View<Node, Msg, Ghost>) -> T) -> T {
+        let mut nodes = SmallVec::<[&Node; Set::CAPACITY]>::new();
+        nodes.extend(&self.nodes);
+        read(&View { nodes: &nodes, ghost: &self.ghost, down: self.damage.down, transit: &[&self.transit.0] })
+    }
+
+    /// The variables of each process, to change in a test.
+    pub fn nodes_mut(&mut self) -> &mut [Node] {
+        &mut self.nodes
+    }
+}
+
+/// A step of a [`Network`], as it stands in a trace. `msg` is given only for unordered channels.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the fields name a message by its sender, receiver and content")]
+pub enum NetworkMove<Msg> {
+    /// A process handles an input of its own.
+    Input(Pid, Msg),
+    /// A message arrives.
+    Deliver {
+        from: Pid,
+        to: Pid,
+        #[serde(default = "unnamed", skip_serializing_if = "Option::is_none")]
+        msg: Option<Msg>,
+    },
+    /// A timer fires.
+    Timeout(Pid, Msg),
+    /// A message is lost.
+    Lose {
+        from: Pid,
+        to: Pid,
+        #[serde(default = "unnamed", skip_serializing_if = "Option::is_none")]
+        msg: Option<Msg>,
+    },
+    /// A message is duplicated.
+    Duplicate {
+        from: Pid,
+        to: Pid,
+        #[serde(default = "unnamed", skip_serializing_if = "Option::is_none")]
+        msg: Option<Msg>,
+    },
+    /// A process moves to the far side of the partition, which forms if there is none.
+    CutOff(Pid),
+    /// The partition ends.
+    Heal,
+    /// A process stops.
+    Crash(Pid),
+    /// A crashed process comes back with what was durable.
+    Restart(Pid),
+}
+
+/// Plain `#[serde(default)]` would demand `Msg: Default`.
+fn unnamed<Msg>() -> Option<Msg> {
+    None
+}
+
+/// The network's own kinds of move. They count down from the last index, and the protocol's count up.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Mishap {
+    Lose,
+    Duplicate,
+    CutOff,
+    Heal,
+    Crash,
+    Restart,
+}
+
+impl Mishap {
+    fn kind(self) -> Kind {
+        Kind(u8::MAX - self as u8)
+    }
+}
+
+pub(super) type WorldOf<P, G> = World<<P as Protocol<G>>::Node, <P as Protocol<G>>::Msg, G>;
+
+impl<P: Protocol<G>, G: Data + Default> Default for Network<P, G> {
+    fn default() -> Self {
+        Self::new(P::default())
+    }
+}
+
+impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
+    /// `protocol` on its default links.
+    pub fn new(protocol: P) -> Self {
+        Self { protocol, links: P::links(), ghost: PhantomData }
+    }
+
+    #[inline]
+    pub(super) fn io<'a>(
+        &self,
+        me: Pid,
+        sender: Pid,
+        check: &'a mut Check,
+        effects: &'a mut Effects<P::Msg>,
+    ) -> Io<'a, P::Msg> {
+        Io { me, sender, check, processes: self.protocol.processes(), effects }
+    }
+
+    #[inline]
+    pub(super) fn list_inputs(
+        &self,
+        me: Pid,
+        node: &P::Node,
+        spent: u8,
+        moves: &mut Moves<NetworkMove<P::Msg>>,
+    ) {
+        self.protocol.inputs(node, &mut Inputs { me, timers_may_fire: spent < self.links.timeouts, moves });
+    }
+
+    /// Makes a move, but for sending. Returns the process whose handler ran.
+    #[inline]
+    pub(super) fn act(
+        &self,
+        world: &mut WorldOf<P, G>,
+        chosen: &NetworkMove<P::Msg>,
+        check: &mut Check,
+        effects: &mut Effects<P::Msg>,
+    ) -> Option<Pid> {
+        let World { nodes, transit, damage, .. } = world;
+        let (me, sender, msg) = match chosen {
+            NetworkMove::Input(me, input) => (*me, *me, input.clone()),
+            NetworkMove::Deliver { from, to, msg } => {
+                let arrived = transit.0.remove(transit.position(*from, *to, msg.as_ref()));
+                (!damage.drops(*from, *to)).then_some((*to, *from, arrived.msg))?
+            }
+            NetworkMove::Timeout(me, timer) => {
+                damage.timeouts += 1;
+                (*me, *me, timer.clone())
+            }
+            NetworkMove::Restart(me) => {
+                damage.down.remove(*me);
+                nodes[*me] = self.protocol.restart(&nodes[*me], &mut self.io(*me, *me, check, effects));
+                return Some(*me);
+            }
+            mishap => {
+                Self::suffer(transit, damage, mishap);
+                return None;
+            }
+        };
+        self.protocol.handle(&mut nodes[me], msg, &mut self.io(me, sender, check, effects));
+        Some(me)
+    }
+
+    /// Makes a move that runs no handler.
+    #[cold]
+    fn suffer(transit: &mut Transit<P::Msg>, damage: &mut Damage, mishap: &NetworkMove<P::Msg>) {
+        match mishap {
+            NetworkMove::Lose { from, to, msg } => {
+                damage.losses += 1;
+                transit.0.remove(transit.position(*from, *to, msg.as_ref()));
+            }
+            NetworkMove::Duplicate { from, to, msg } => {
+                damage.duplicates += 1;
+                let at = transit.position(*from, *to, msg.as_ref());
+                transit.0.insert(at, transit.0[at].clone());
+            }
+            NetworkMove::CutOff(process) => {
+                damage.partitions += u8::from(damage.cut_off.is_empty());
+                damage.cut_off.insert(*process);
+            }
+            NetworkMove::Crash(process) => {
+                damage.crashes += 1;
+                damage.down.insert(*process);
+            }
+            _ => damage.cut_off = Set::EMPTY,
+        }
+    }
+
+    #[inline]
+    fn send_all(&self, transit: &mut Transit<P::Msg>, ghost: &mut G, effects: &mut Effects<P::Msg>) {
+        for envelope in effects.sent.drain(..) {
+            self.protocol.watch(ghost, &envelope);
+            transit.post(self.links.channels, envelope);
+        }
+    }
+
+    pub(super) fn renumber(&self, world: &mut WorldOf<P, G>, by: Pid) {
+        self.protocol.renumber(&mut Renumbering {
+            by,
+            nodes: &mut world.nodes,
+            transit: &mut world.transit.0,
+        });
+        if self.links.channels == Channels::Unordered {
+            world.transit.0.sort();
+        }
+    }
+
+    /// Lists the restarts and the healing that the faults so far have made due.
+    #[cold]
+    fn list_repairs(damage: &Damage, moves: &mut Moves<NetworkMove<P::Msg>>) {
+        for process in damage.down.iter() {
+            let offer = Offer::local(process, Some(Task::process(process)), Mishap::Restart.kind());
+            moves.push(offer, NetworkMove::Restart(process));
+        }
+        if let Some(process) = damage.cut_off.first() {
+            moves.push(Offer::local(process, Some(Task::SYSTEM), Mishap::Heal.kind()), NetworkMove::Heal);
+        }
+    }
+}
+
+impl<P: Protocol<G>, G: Data + Default> Algorithm for Network<P, G> {
+    const NAME: &str = P::NAME;
+    const ABOUT: &str = P::ABOUT;
+    const PROPERTIES: &[Property] = P::PROPERTIES;
+
+    fn processes(&self) -> usize {
+        self.protocol.processes()
+    }
+
+    fn prepare(&mut self) -> Result<(), String> {
+        match self.processes() {
+            count if count > Set::CAPACITY => Err(format!("{count} processes; a network has at most 64")),
+            _ => self.protocol.prepare(),
+        }
+    }
+
+    fn draw(&mut self, draw: &mut Draw) {
+        self.protocol.draw(draw);
+        for (name, budget) in self.links.budgets() {
+            draw.budget(name, budget);
+        }
+    }
+
+    fn applies(&self, property: PropertyId) -> bool {
+        self.protocol.applies(property)
+    }
+
+    fn outside_assumptions(&self) -> Option<String> {
+        self.protocol.outside_assumptions().or_else(|| self.protocol.links_outside_assumptions(&self.links))
+    }
+
+    fn without(&self, gone: Pid) -> Option<Self> {
+        Some(Self { protocol: self.protocol.without(gone)?, links: self.links, ghost: PhantomData })
+    }
+}
+
+impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
+    type State = World<P::Node, P::Msg, G>;
+    type Move = NetworkMove<P::Msg>;
+
+    fn start(&self, choose: &mut Choose) -> Self::State {
+        let (mut check, mut effects) = (Check::at_start(P::PROPERTIES), Effects::default());
+        let nodes = Pid::all(self.processes())
+            .map(|me| self.protocol.start(&mut self.io(me, me, &mut check, &mut effects), choose.of(me)))
+            .collect();
+        if let Some(failed) = check.failed {
+            panic!("`{}` fails while the processes start", P::PROPERTIES[failed.index()].name);
+        }
+        let (mut transit, mut ghost) = (Transit(Vec::with_capacity(32)), G::default());
+        self.send_all(&mut transit, &mut ghost, &mut effects);
+        World { nodes, transit, ghost, damage: Damage::default() }
+    }
+
+    #[inline]
+    fn moves(&self, world: &Self::State, moves: &mut Moves<Self::Move>) {
+        let damage = &world.damage;
+        for (me, node) in Pid::all(world.nodes.len()).zip(&world.nodes) {
+            if !damage.down.contains(me) {
+                self.list_inputs(me, node, damage.timeouts, moves);
+            }
+        }
+        world.transit.each_arrival(self.links.channels, |offer, msg| {
+            moves.push(
+                offer,
+                NetworkMove::Deliver { from: offer.source, to: offer.process, msg: msg.cloned() },
+            );
+        });
+        if !(damage.down | damage.cut_off).is_empty() {
+            Self::list_repairs(damage, moves);
+        }
+    }
+
+    fn faults(&self, world: &Self::State, faults: &mut Moves<Self::Move>) {
+        let (links, damage) = (&self.links, &world.damage);
+        if links.is_reliable() {
+            return;
+        }
+        world.transit.each_arrival(links.channels, |arrival, msg| {
+            let (from, to) = (arrival.source, arrival.process);
+            let offer = |mishap: Mishap| Offer { task: None, kind: mishap.kind(), ..arrival };
+            if damage.losses < links.losses {
+                faults.push(offer(Mishap::Lose), NetworkMove::Lose { from, to, msg: msg.cloned() });
+            }
+            if damage.duplicates < links.duplicates {
+                faults.push(offer(Mishap::Duplicate), NetworkMove::Duplicate { from, to, msg: msg.cloned() });
+            }
+        });
+        let everyone = Set::all(world.nodes.len());
+        let connected = everyone - damage.cut_off;
+        if connected.len() > 1 && (connected != everyone || damage.partitions < links.partitions) {
+            for process in connected.iter() {
+                faults.push(Offer::local(process, None, Mishap::CutOff.kind()), NetworkMove::CutOff(process));
+            }
+        }
+        if damage.crashes < links.crashes {
+            for process in (everyone - damage.down).iter() {
+                faults.push(Offer::local(process, None, Mishap::Crash.kind()), NetworkMove::Crash(process));
+            }
+        }
+    }
+
+    #[inline]
+    fn step(&self, world: &mut Self::State, chosen: &[Self::Move], check: &mut Check) {
+        let mut effects = Effects::default();
+        let Some(me) = self.act(world, &chosen[0], check, &mut effects) else { return };
+        self.send_all(&mut world.transit, &mut world.ghost, &mut effects);
+        if effects.renumber {
+            self.renumber(world, me);
+        }
+    }
+
+    #[inline]
+    fn check(&self, world: &Self::State, check: &mut Check) {
+        world.view(|view| self.protocol.check(view, check));
+    }
+
+    #[inline]
+    fn within_bounds(&self, world: &Self::State) -> bool {
+        world.transit.fits(self.links.channel_bound)
+    }
+
+    fn abstraction(&self, world: &Self::State) -> Option<u64> {
+        world.view(|view| self.protocol.abstraction(view))
+    }
+
+    fn kinds(&self) -> Vec<(Kind, String)> {
+        let (links, mut kinds) = (&self.links, kind_names::<P::Msg>());
+        let budgets = [
+            links.losses,
+            links.duplicates,
+            links.partitions,
+            links.partitions,
+            links.crashes,
+            links.crashes,
+        ];
+        let possible = kind_names::<Mishap>().into_iter().zip(budgets).filter(|(_, budget)| *budget > 0);
+        kinds.extend(possible.map(|((Kind(index), name), _)| (Kind(u8::MAX - index), name)));
+        kinds
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::Network
+    }
+
+    fn depict(&self, world: &Self::State, before: Option<&Self::State>, scene: &mut Scene) {
+        self.depict_changes(world, before, scene);
+    }
+
+    fn letters(&self, world: &Self::State) -> Vec<Letter> {
+        world.transit.0.iter().map(|envelope| self.letter(envelope)).collect()
+    }
+
+    fn narrate(&self, world: &Self::State, chosen: &Self::Move) -> Narration {
+        self.narrate_move(world, chosen)
+    }
+
+    fn sent_by(&self, world: &Self::State, chosen: &Self::Move) -> Vec<Letter> {
+        self.sends(world, chosen)
+    }
+
+    fn codec(&self, wide: bool) -> Option<Box<dyn Codec<Self::State>>> {
+        // Budgets tie every move to shared counters, which memoized handlers do not see.
+        (self.links.is_reliable() && self.links.timeouts == 0)
+            .then(|| Box::new(Interned::new(self.clone(), wide)) as Box<dyn Codec<Self::State>>)
+    }
+}

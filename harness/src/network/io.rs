@@ -1,0 +1,121 @@
+//! What a process can do in a step, and which steps it can begin.
+
+use super::{Envelope, NetworkMove};
+use crate::model::{Check, Data, Moves, Offer, Pid, PropertyId, Set, Task, Value, kind_of};
+use smallvec::SmallVec;
+
+/// What a handler did beyond its own variables.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Effects<Msg> {
+    pub sent: SmallVec<[Envelope<Msg>; 8]>,
+    pub renumber: bool,
+}
+
+impl<Msg> Default for Effects<Msg> {
+    #[inline]
+    fn default() -> Self {
+        Self { sent: SmallVec::new(), renumber: false }
+    }
+}
+
+/// A handler's view of the outside.
+pub struct Io<'a, Msg> {
+    /// The process that is running.
+    pub me: Pid,
+    /// The sender of the message; `me` for an input or a timer.
+    pub sender: Pid,
+    /// Where preconditions and witnesses are reported.
+    pub check: &'a mut Check,
+    pub(super) processes: usize,
+    pub(super) effects: &'a mut Effects<Msg>,
+}
+
+impl<Msg: Data> Io<'_, Msg> {
+    /// Every process.
+    pub fn everyone(&self) -> Set {
+        Set::all(self.processes)
+    }
+
+    /// Every process but this one.
+    pub fn others(&self) -> Set {
+        self.everyone() - Set::of(self.me)
+    }
+
+    /// Sends `msg`. A process may send to itself.
+    #[inline]
+    #[track_caller]
+    pub fn send(&mut self, to: Pid, msg: Msg) {
+        if to.index() >= self.processes {
+            no_such_process(self.me, &Value::of(&msg), to, self.processes);
+        }
+        self.effects.sent.push(Envelope { from: self.me, to, msg });
+    }
+
+    /// Sends `msg` to the sender of the message being handled.
+    #[inline]
+    pub fn reply(&mut self, msg: Msg) {
+        self.send(self.sender, msg);
+    }
+
+    /// Sends `msg` to each of `receivers`.
+    #[inline]
+    #[track_caller]
+    pub fn multicast(&mut self, receivers: Set, msg: Msg) {
+        for to in receivers.iter() {
+            self.send(to, msg.clone());
+        }
+    }
+
+    /// Reports that a branch of a handler ran.
+    #[inline]
+    pub fn reach(&mut self, witness: PropertyId) {
+        self.check.sometimes(witness, true);
+    }
+
+    /// Asks for [`Protocol::renumber`](super::Protocol::renumber) at the end of this step.
+    pub fn renumber(&mut self) {
+        self.effects.renumber = true;
+    }
+}
+
+#[cold]
+#[track_caller]
+fn no_such_process(me: Pid, msg: &Value, to: Pid, processes: usize) -> ! {
+    panic!("{me} sends {msg} to {to}, which does not exist: there are {processes} processes")
+}
+
+/// Collects what one process can do by itself.
+pub struct Inputs<'a, Msg> {
+    /// The process in question.
+    pub me: Pid,
+    pub(super) timers_may_fire: bool,
+    pub(super) moves: &'a mut Moves<NetworkMove<Msg>>,
+}
+
+impl<Msg: Data> Inputs<'_, Msg> {
+    /// An input that may come or never come, such as a request.
+    #[inline]
+    pub fn may(&mut self, input: Msg) {
+        self.moves.push(Offer::local(self.me, None, kind_of(&input)), NetworkMove::Input(self.me, input));
+    }
+
+    /// An input that comes in the end, such as a release.
+    #[inline]
+    pub fn must(&mut self, input: Msg) {
+        let offer = Offer::local(self.me, Some(Task::process(self.me)), kind_of(&input));
+        self.moves.push(offer, NetworkMove::Input(self.me, input));
+    }
+
+    /// A timer that is set. It can fire at any moment while the `timeouts` budget lasts.
+    pub fn timer(&mut self, timer: Msg) {
+        let task = Task::of(&(self.me, &timer));
+        if self.timers_may_fire {
+            self.moves.push(
+                Offer::local(self.me, Some(task), kind_of(&timer)),
+                NetworkMove::Timeout(self.me, timer),
+            );
+        } else {
+            self.moves.withhold(task);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A network's states and steps in words.
+
+use super::adapter::WorldOf;
+use super::io::Effects;
+use super::{Envelope, Network, NetworkMove, Protocol};
+use crate::model::{Check, Data, Fate, Letter, Narration, Owner, Pid, Scene, Value};
+
+impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
+    fn label(&self, msg: &P::Msg) -> String {
+        self.protocol.msg_label(msg).unwrap_or_else(|| Value::of(msg).to_string())
+    }
+
+    pub(super) fn letter(&self, Envelope { from, to, msg }: &Envelope<P::Msg>) -> Letter {
+        Letter { from: *from, to: *to, body: Value::of(msg), label: self.label(msg) }
+    }
+
+    pub(super) fn depict_changes(
+        &self,
+        world: &WorldOf<P, G>,
+        before: Option<&WorldOf<P, G>>,
+        scene: &mut Scene,
+    ) {
+        for (process, node) in Pid::all(world.nodes.len()).zip(&world.nodes) {
+            let down = world.damage.down.contains(process);
+            if before
+                .is_none_or(|old| old.nodes[process] != *node || old.damage.down.contains(process) != down)
+            {
+                scene.part(Owner::Process(process), node);
+                let label = if down { Some("down".into()) } else { self.protocol.node_label(process, node) };
+                scene.label(process, label.unwrap_or_default());
+            }
+        }
+        if size_of::<G>() > 0 && before.is_none_or(|old| old.ghost != world.ghost) {
+            scene.part(Owner::Named("ghost"), &world.ghost);
+        }
+        if !self.links.is_reliable() && before.is_none_or(|old| old.damage != world.damage) {
+            scene.part(Owner::Named("network"), &world.damage);
+        }
+    }
+
+    pub(super) fn narrate_move(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Narration {
+        let acting_on = |from: &Pid, to: &Pid, msg: &Option<P::Msg>, fate: Fate| {
+            let letter = self.letter(&world.transit.0[world.transit.position(*from, *to, msg.as_ref())]);
+            let words = match fate {
+                Fate::Delivered => format!("{to} receives {} from {from}", letter.label),
+                Fate::Lost => format!("{} from {from} to {to} is lost", letter.label),
+                Fate::Duplicated => format!("{} from {from} to {to} is duplicated", letter.label),
+            };
+            Narration { words, taken: Some((letter, fate)) }
+        };
+        match chosen {
+            NetworkMove::Deliver { from, to, msg } if !world.damage.drops(*from, *to) => {
+                acting_on(from, to, msg, Fate::Delivered)
+            }
+            NetworkMove::Deliver { from, to, msg } | NetworkMove::Lose { from, to, msg } => {
+                acting_on(from, to, msg, Fate::Lost)
+            }
+            NetworkMove::Duplicate { from, to, msg } => acting_on(from, to, msg, Fate::Duplicated),
+            NetworkMove::Input(me, input) => Narration::saying(format!("{me}: {}", self.label(input))),
+            NetworkMove::Timeout(me, timer) => {
+                Narration::saying(format!("{me} times out: {}", self.label(timer)))
+            }
+            NetworkMove::CutOff(process) => Narration::saying(format!("a partition cuts {process} off")),
+            NetworkMove::Heal => Narration::saying("the partition heals".into()),
+            NetworkMove::Crash(process) => Narration::saying(format!("{process} crashes")),
+            NetworkMove::Restart(process) => Narration::saying(format!("{process} restarts")),
+        }
+    }
+
+    /// Runs the move on a copy: the channels afterwards do not tell what was sent from what was there.
+    pub(super) fn sends(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Vec<Letter> {
+        let mut effects = Effects::default();
+        self.act(&mut world.clone(), chosen, &mut Check::idle(P::PROPERTIES), &mut effects);
+        effects.sent.iter().map(|envelope| self.letter(envelope)).collect()
+    }
+}
