@@ -1,1 +1,4 @@
-//! x
+//! The algorithms that come with schedfuzz.
+
+pub mod dijkstra;
+pub mod ssmutex;

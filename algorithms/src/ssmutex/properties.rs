@@ -1,0 +1,216 @@
+//! What SSMutex is claimed to do, and some things that it is not.
+
+use super::{Flaw, Pointer, ROOT, Rule, Safe, SsMutex, Step, System, Variant};
+use super::{categories, metric, snapshot};
+use schedfuzz_harness::{Check, Pid, PropertyId, SharedMemory, properties};
+
+properties! {
+    /// At most one process executes in a step: any step from a clean start, and any out of a legitimate state.
+    MUTEX = invariant("mutex");
+    /// At most one process could execute, in the states that `mutex` covers.
+    SINGLE_PRIVILEGE = invariant("single-privilege");
+    /// Theorem 1: some process is enabled.
+    PROGRESS = invariant("progress");
+    /// No step leaves the legitimate states.
+    CLOSURE = closure("closure");
+    /// Theorem 2, for the legitimate states: every run reaches one, if `root-burst` is bounded.
+    CONVERGENCE = convergence("convergence");
+    /// Lemma 4: a root that is Search becomes Execute.
+    LEMMA4 = leads_to("lemma4");
+    /// Lemma 5: a root that is Execute becomes Search, if `root-burst` is bounded.
+    LEMMA5 = leads_to("lemma5");
+    /// Each legitimate state is in exactly one of C1 to C4, where C4 allows an active root.
+    COROLLARY1 = invariant("corollary1");
+    /// C1 lasts, with no execution, until C2 if a process is active by then, and otherwise until C4.
+    THEOREM3 = invariant("theorem3");
+    /// C2 lasts until C3, and exactly one process executes, in the last step.
+    THEOREM4 = invariant("theorem4");
+    /// C3 lasts until C1, and only the root executes.
+    THEOREM5 = invariant("theorem5");
+    /// C4 lasts until C1, and only the root executes.
+    THEOREM6 = invariant("theorem6");
+    /// Section 5: no active process but the root is shallower than the one that executes. Clean start only.
+    LEAST_DEPTH = invariant("least-depth");
+    /// Under `metric`: no active process has a higher metric than the one that executes.
+    BEST_METRIC = invariant("best-metric");
+    /// Under `snapshot`: who executes became active on a copy that is still true. Clean start only.
+    FRESH_SNAPSHOT = invariant("fresh-snapshot");
+    /// Under `snapshot`: at most one process holds the resource that the copies guard. Clean start only.
+    ONE_HOLDER = invariant("one-holder");
+
+    /// Under `snapshot`: the root's copy is true again and again. Not claimed, and false.
+    SNAPSHOT_RECOVERS = leads_to("snapshot-recovers").off_by_default();
+    /// A process that stays active executes in the end. Not claimed, and false.
+    NO_STARVATION = leads_to("no-starvation").off_by_default();
+    /// At most one process executes in a step out of a state of Definition 5, as we read it. False.
+    MUTEX_DEF5 = invariant("mutex-def5").off_by_default();
+    /// No step leaves Definition 5, as we read it, with condition 4 about non-root processes. False.
+    CLOSURE_DEF5 = closure("closure-def5").off_by_default();
+    /// The same with condition 4 about all processes, as printed. False even from a clean start.
+    CLOSURE_DEF5_PRINTED = closure("closure-def5-printed").off_by_default();
+    /// Theorem 2 as printed: every run reaches a state of Definition 5.
+    CONVERGENCE_DEF5_PRINTED = convergence("convergence-def5-printed").off_by_default();
+    /// Corollary 1 over Definitions 5 and 6 as printed. False.
+    COROLLARY1_PRINTED = invariant("corollary1-printed").off_by_default();
+    /// Theorem 3 as printed, by which the first state of a search decides how it ends. False.
+    THEOREM3_PRINTED = invariant("theorem3-printed").off_by_default();
+    /// Theorem 4 over Definitions 5 and 6 as printed. False.
+    THEOREM4_PRINTED = invariant("theorem4-printed").off_by_default();
+    /// Theorem 5 over Definitions 5 and 6 as printed. False.
+    THEOREM5_PRINTED = invariant("theorem5-printed").off_by_default();
+    /// Theorem 6 over Definitions 5 and 6 as printed. False.
+    THEOREM6_PRINTED = invariant("theorem6-printed").off_by_default();
+
+    /// A process other than the root executes.
+    EXECUTION = sometimes("execution");
+    /// The root executes.
+    ROOT_EXECUTION = sometimes("root-execution");
+    /// A search finds no active process.
+    EMPTY_SEARCH = sometimes("empty-search");
+}
+
+/// These say nothing of a run that begins in any state.
+pub(super) const NEED_A_CLEAN_START: [PropertyId; 3] = [LEAST_DEPTH, FRESH_SNAPSHOT, ONE_HOLDER];
+
+pub(super) fn applies(property: PropertyId, variant: Variant) -> bool {
+    match property {
+        MUTEX | SINGLE_PRIVILEGE | PROGRESS | CLOSURE | CONVERGENCE | LEMMA4 | LEMMA5 | NO_STARVATION => true,
+        EXECUTION | ROOT_EXECUTION | EMPTY_SEARCH => true,
+        BEST_METRIC => variant == Variant::Metric,
+        FRESH_SNAPSHOT | ONE_HOLDER | SNAPSHOT_RECOVERS => variant == Variant::Snapshot,
+        // The rest are about the printed waves.
+        _ => matches!(variant, Variant::Paper | Variant::Snapshot),
+    }
+}
+
+/// The processes that run `executeAction` in `step`.
+pub(super) fn executors<'a>(step: &Step<'a>) -> impl Iterator<Item = Pid> + Clone + use<'a> {
+    step.fired().filter(|(_, rule)| rule.executes()).map(|(process, _)| process)
+}
+
+fn first_two(mut processes: impl Iterator<Item = Pid>) -> Option<(Pid, Pid)> {
+    Some((processes.next()?, processes.next()?))
+}
+
+fn closed(check: &mut Check, property: PropertyId, verdict: Result<(), Flaw>) {
+    check
+        .closed(property, verdict.is_ok(), || verdict.err().map(|flaw| flaw.to_string()).unwrap_or_default());
+}
+
+impl SsMutex {
+    /// Whether the state is legitimate for this variant, or why not.
+    pub fn legitimate(&self, system: &System) -> Result<(), Flaw> {
+        if self.waits_for_all() { self.waves_are_legitimate(system) } else { Safe::Legitimate.admits(system) }
+    }
+
+    /// Whether mutual exclusion is owed in this state.
+    fn is_stable(&self, system: &System) -> bool {
+        system.undisturbed || self.legitimate(system).is_ok()
+    }
+
+    /// Whether `process` has a rule that executes.
+    fn could_execute(&self, system: &System, process: Pid) -> bool {
+        let mut could = false;
+        self.rules(&system.view(process), &mut |rule| could |= rule.executes());
+        could
+    }
+
+    pub(super) fn report_state(&self, system: &System, check: &mut Check) {
+        if check.wants(SINGLE_PRIVILEGE)
+            && let Some((a, b)) = first_two(system.processes().filter(|&p| self.could_execute(system, p)))
+        {
+            check.holds(SINGLE_PRIVILEGE, !self.is_stable(system), || {
+                format!("{a} and {b} could both execute")
+            });
+        }
+        if check.wants(PROGRESS) {
+            let enabled = system.processes().any(|process| self.privileges(system, process) > 0);
+            check.holds(PROGRESS, enabled, || "no process is enabled".into());
+        }
+        if check.wants(CLOSURE) || check.wants(CONVERGENCE) {
+            let legitimate = self.legitimate(system);
+            closed(check, CLOSURE, legitimate);
+            check.converges(CONVERGENCE, legitimate.is_ok());
+        }
+        let searching = system.locals[ROOT].x;
+        check.leads_to(LEMMA4, ROOT, searching, !searching);
+        check.leads_to(LEMMA5, ROOT, !searching, searching);
+        categories::report_state(system, check);
+        Self::report_unclaimed(system, check);
+        if self.options.variant == Variant::Snapshot {
+            let holders = snapshot::holders(system);
+            let shared = system.undisturbed && holders.len() > 1;
+            check.holds(ONE_HOLDER, !shared, || format!("{holders} all hold the resource"));
+            check.leads_to(SNAPSHOT_RECOVERS, ROOT, true, system.locals[ROOT].seen() == holders);
+        }
+    }
+
+    /// The properties of states that are off by default.
+    fn report_unclaimed(system: &System, check: &mut Check) {
+        if check.wants(CLOSURE_DEF5) {
+            closed(check, CLOSURE_DEF5, Safe::Def5.admits(system));
+        }
+        if check.wants(CLOSURE_DEF5_PRINTED) || check.wants(CONVERGENCE_DEF5_PRINTED) {
+            let safe = Safe::Def5Printed.admits(system);
+            closed(check, CLOSURE_DEF5_PRINTED, safe);
+            check.converges(CONVERGENCE_DEF5_PRINTED, safe.is_ok());
+        }
+        if check.wants(NO_STARVATION) {
+            // The root is left out, as it executes in the step in which it becomes active.
+            for (process, local) in system.processes().zip(system.locals).skip(1) {
+                // Only executing carries a pointer at itself into an Execute wave.
+                let executed = !local.x && local.rdy_child == Pointer::Itself;
+                check.leads_to(NO_STARVATION, process, local.active, executed || !local.active);
+            }
+        }
+    }
+
+    pub(super) fn report_step(&self, step: &Step, check: &mut Check) {
+        let before = &step.before;
+        if let Some((a, b)) = first_two(executors(step)) {
+            let why = || format!("{a} and {b} execute in the same step");
+            check.holds(MUTEX, !self.is_stable(before), why);
+            check.holds(MUTEX_DEF5, !check.wants(MUTEX_DEF5) || Safe::Def5.admits(before).is_err(), why);
+        }
+        // Asked once, since many processes can execute in a step out of a chaotic state.
+        let mut stable = None;
+        for executor in executors(step) {
+            check.sometimes(if executor == ROOT { ROOT_EXECUTION } else { EXECUTION }, true);
+            if *stable.get_or_insert_with(|| self.is_stable(before)) {
+                self.report_choice(before, executor, check);
+            }
+        }
+        check.sometimes(EMPTY_SEARCH, matches!(step.fired().next(), Some((_, Rule::GrantNone))));
+        categories::report_step(step, check);
+    }
+
+    /// Whether `executor` is the process that the variant promises to choose in a stable state.
+    fn report_choice(&self, system: &System, executor: Pid, check: &mut Check) {
+        if check.wants(FRESH_SNAPSHOT) && system.undisturbed {
+            let view = system.view(executor);
+            let copy = if executor == ROOT { self.at_update(&view) } else { view.own().seen() };
+            let holders = snapshot::holders(system);
+            check.holds(FRESH_SNAPSHOT, copy == holders, || {
+                format!("{executor} takes the holders to be {copy}, but they are {holders}")
+            });
+        }
+        if executor == ROOT {
+            return;
+        }
+        if check.wants(BEST_METRIC)
+            && let Some(better) = metric::better_than(system, executor)
+        {
+            let why = || format!("{executor} executes, but {better} is active with a higher metric");
+            check.holds(BEST_METRIC, false, why);
+        }
+        if check.wants(LEAST_DEPTH) && system.undisturbed {
+            let depths = self.tree.depths();
+            let mut others = system.processes().skip(1);
+            if let Some(other) = others.find(|&p| system.locals[p].active && depths[p] < depths[executor]) {
+                check.holds(LEAST_DEPTH, false, || {
+                    format!("{executor} executes, but {other} is active and shallower")
+                });
+            }
+        }
+    }
+}
