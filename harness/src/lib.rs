@@ -2,7 +2,10 @@
 
 pub mod model;
 pub mod network;
+pub mod render;
+pub mod run;
 pub mod shared_memory;
+pub mod trace;
 
 pub use model::{
     Algorithm, Check, Choose, Daemon, Data, Draw, Error, Limit, Model, Moves, Pid, Property, PropertyId, Set,

@@ -38,12 +38,24 @@ pub struct Check {
 
 impl Check {
     pub(crate) fn new(properties: &'static [Property], on: PropertySet, processes: usize) -> Self {
-        let mut owners = Vec::new();
-        for (id, property) in on.among(properties).filter(|(_, property)| property.kind.is_liveness()) {
-            let words = if property.kind == PropertyKind::LeadsTo { processes.div_ceil(64) } else { 1 };
-            owners.extend(std::iter::repeat_n(id, words));
+        let mut check = Self { on, processes: 0, ..Self::idle(properties) };
+        check.set_processes(processes);
+        check
+    }
+
+    /// Makes room for the marks of this many processes.
+    pub(crate) fn set_processes(&mut self, processes: usize) {
+        if std::mem::replace(&mut self.processes, processes).div_ceil(64) == processes.div_ceil(64) {
+            return;
         }
-        Self { processes, on, marks: vec![Mark::default(); owners.len()], owners, ..Self::idle(properties) }
+        self.owners.clear();
+        for (id, property) in
+            self.on.among(self.properties).filter(|(_, property)| property.kind.is_liveness())
+        {
+            let words = if property.kind == PropertyKind::LeadsTo { processes.div_ceil(64) } else { 1 };
+            self.owners.extend(std::iter::repeat_n(id, words));
+        }
+        self.marks.resize(self.owners.len(), Mark::default());
     }
 
     /// A check with nothing on, for steps that are run only to see what they do.

@@ -83,3 +83,12 @@ impl Narration {
         Self { words, taken: None }
     }
 }
+
+/// What one move puts on the network.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Traffic {
+    /// The messages that it sends, in order.
+    pub sent: Vec<Letter>,
+    /// Whether it also renumbers the messages in transit.
+    pub renumbers: bool,
+}

@@ -1,5 +1,6 @@
 //! What a model is: parameters, a state, moves, a step and properties.
 
+mod change;
 mod check;
 mod choose;
 mod daemon;
@@ -16,13 +17,14 @@ mod value;
 mod value_builder;
 mod variant;
 
+pub use change::{Change, Path, changes};
 pub use check::Check;
 pub(crate) use check::Mark;
 pub use choose::{Choose, Options, Subsets};
 pub(crate) use choose::{NoOption, Question, each_start};
 pub use daemon::Daemon;
 pub(crate) use daemon::Menu;
-pub use depict::{Fate, Layout, Letter, Narration, Owner, Scene};
+pub use depict::{Fate, Layout, Letter, Narration, Owner, Scene, Traffic};
 pub use draw::Draw;
 pub(crate) use draw::{Knob, Role};
 pub use error::Error;
@@ -159,9 +161,9 @@ pub trait Model: Algorithm {
         Narration::saying(Value::of(chosen).to_string())
     }
 
-    /// The messages that `chosen` is about to send in `state`, in order.
-    fn sent_by(&self, _state: &Self::State, _chosen: &Self::Move) -> Vec<Letter> {
-        Vec::new()
+    /// What `chosen` is about to put on the network in `state`.
+    fn traffic(&self, _state: &Self::State, _chosen: &Self::Move) -> Traffic {
+        Traffic::default()
     }
 
     /// An adapter's own way to store and expand states in `check`.

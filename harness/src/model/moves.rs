@@ -1,6 +1,6 @@
 //! The moves enabled in a state, and what fairness owes to each.
 
-use super::{Pid, kind_of};
+use super::{Daemon, Model, Pid, kind_of};
 use serde::Serialize;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroU64;
@@ -64,7 +64,7 @@ impl Offer {
 }
 
 /// Collects the moves that are enabled in a state.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Moves<T> {
     pub(crate) items: Vec<T>,
     pub(crate) offers: Vec<Offer>,
@@ -119,11 +119,32 @@ impl<T> Moves<T> {
         self.offers.len()
     }
 
+    /// Replaces these moves with those that are enabled in `state`.
     #[inline]
-    pub(crate) fn clear(&mut self) {
+    pub(crate) fn list<M: Model<Move = T>>(&mut self, model: &M, state: &M::State) {
         self.items.clear();
         self.offers.clear();
         self.withheld.clear();
         self.any_owed = false;
+        model.moves(state, self);
+        assert!(
+            model.daemon() == Daemon::Central || self.offers.is_sorted_by_key(|offer| offer.process),
+            "a daemon that picks subsets needs the moves in order of process"
+        );
+    }
+
+    /// Appends the faults that can strike in `state`. None is owed, whatever the model says.
+    pub(crate) fn list_faults<M: Model<Move = T>>(&mut self, model: &M, state: &M::State) {
+        let (regular, withheld, any_owed) = (self.len(), self.withheld.len(), self.any_owed);
+        model.faults(state, self);
+        self.offers[regular..].iter_mut().for_each(|offer| offer.task = None);
+        self.withheld.truncate(withheld);
+        self.any_owed = any_owed;
+    }
+
+    /// The tasks that `step` credits.
+    #[inline]
+    pub(crate) fn credited(&self, step: &[u32]) -> impl Iterator<Item = Task> {
+        step.iter().filter_map(|&at| self.offers[at as usize].task)
     }
 }

@@ -52,6 +52,14 @@ impl Value {
             .unwrap_or_else(|error| Self::Text(format!("<{error}>")))
     }
 
+    /// The name of the variant, if this is one.
+    pub fn variant(&self) -> Option<&'static str> {
+        match self {
+            Self::Variant(name, _) | Self::StructVariant(name, _) => Some(name),
+            _ => None,
+        }
+    }
+
     /// Calls `visit` on this value and on everything inside it.
     pub(crate) fn walk(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);

@@ -7,7 +7,7 @@ use super::transit::Transit;
 use super::{Channels, Inputs, Io, Links, Protocol, Renumbering, View};
 use crate::model::{
     Algorithm, Check, Choose, Codec, Data, Draw, Kind, Layout, Letter, Model, Moves, Narration, Offer, Pid,
-    Property, PropertyId, Scene, Set, Task, kind_names,
+    Property, PropertyId, Scene, Set, Task, Traffic, kind_names,
 };
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -393,7 +393,7 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
         self.narrate_move(world, chosen)
     }
 
-    fn sent_by(&self, world: &Self::State, chosen: &Self::Move) -> Vec<Letter> {
+    fn traffic(&self, world: &Self::State, chosen: &Self::Move) -> Traffic {
         self.sends(world, chosen)
     }
 

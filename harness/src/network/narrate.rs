@@ -3,7 +3,7 @@
 use super::adapter::WorldOf;
 use super::io::Effects;
 use super::{Envelope, Network, NetworkMove, Protocol};
-use crate::model::{Check, Data, Fate, Letter, Narration, Owner, Pid, Scene, Value};
+use crate::model::{Check, Data, Fate, Letter, Narration, Owner, Pid, Scene, Traffic, Value};
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     fn label(&self, msg: &P::Msg) -> String {
@@ -68,9 +68,10 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     }
 
     /// Runs the move on a copy: the channels afterwards do not tell what was sent from what was there.
-    pub(super) fn sends(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Vec<Letter> {
+    pub(super) fn sends(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Traffic {
         let mut effects = Effects::default();
         self.act(&mut world.clone(), chosen, &mut Check::idle(P::PROPERTIES), &mut effects);
-        effects.sent.iter().map(|envelope| self.letter(envelope)).collect()
+        let sent = effects.sent.iter().map(|envelope| self.letter(envelope)).collect();
+        Traffic { sent, renumbers: effects.renumber }
     }
 }

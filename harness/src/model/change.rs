@@ -1,0 +1,108 @@
+//! The differences between two values.
+
+use super::Value;
+use std::fmt;
+
+/// The way from a value to a part of it. It shows as `token.queue[2]`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Path(Vec<Turn>);
+
+/// One level of a path: a position among a value's children, and its name if that is a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Turn {
+    Field(usize, &'static str),
+    Item(usize),
+    /// Into the only thing that an option or a variant holds.
+    Inside,
+}
+
+impl Path {
+    /// Whether this is the whole value.
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|turn| *turn == Turn::Inside)
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let named = self.0.iter().filter(|turn| **turn != Turn::Inside);
+        named.enumerate().try_for_each(|(depth, turn)| match turn {
+            Turn::Field(_, name) => write!(f, "{}{name}", if depth == 0 { "" } else { "." }),
+            Turn::Item(index) => write!(f, "[{index}]"),
+            Turn::Inside => Ok(()),
+        })
+    }
+}
+
+/// One part of a value that is no longer what it was.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    /// Which part.
+    pub path: Path,
+    /// What it was.
+    pub old: Value,
+    /// What it is.
+    pub new: Value,
+}
+
+impl Change {
+    /// Makes this change in `value`, which must be the value that it was found in.
+    pub fn apply(&self, value: &mut Value) {
+        let part = self.path.0.iter().fold(value, |value, turn| match (value, *turn) {
+            (Value::Struct(_, fields) | Value::StructVariant(_, fields), Turn::Field(at, _)) => {
+                &mut fields[at].1
+            }
+            (Value::List(items) | Value::Tuple(items) | Value::Variant(_, items), Turn::Item(at)) => {
+                &mut items[at]
+            }
+            (Value::Variant(_, items), _) => &mut items[0],
+            (Value::Option(Some(inner)), _) => inner,
+            (other, _) => other,
+        });
+        *part = self.new.clone();
+    }
+}
+
+/// The smallest parts that turn `old` into `new`.
+pub fn changes(old: &Value, new: &Value) -> Vec<Change> {
+    let mut found = Vec::new();
+    compare(old, new, &mut Path::default(), &mut found);
+    found
+}
+
+fn compare(old: &Value, new: &Value, path: &mut Path, found: &mut Vec<Change>) {
+    if old == new {
+        return;
+    }
+    let mut descend = |turn, old, new| {
+        path.0.push(turn);
+        compare(old, new, path, found);
+        path.0.pop();
+    };
+    match (old, new) {
+        (Value::Struct(a, old), Value::Struct(b, new))
+        | (Value::StructVariant(a, old), Value::StructVariant(b, new))
+            if a == b && old.iter().map(|field| field.0).eq(new.iter().map(|field| field.0)) =>
+        {
+            (old.iter().zip(new).enumerate())
+                .for_each(|(at, (a, b))| descend(Turn::Field(at, a.0), &a.1, &b.1));
+        }
+        (Value::List(old), Value::List(new)) | (Value::Tuple(old), Value::Tuple(new))
+            if is_table(old, new) =>
+        {
+            old.iter().zip(new).enumerate().for_each(|(at, (a, b))| descend(Turn::Item(at), a, b));
+        }
+        (Value::Option(Some(old)), Value::Option(Some(new))) => descend(Turn::Inside, old, new),
+        (Value::Variant(a, old), Value::Variant(b, new))
+            if a == b && matches!(old[..], [Value::Struct(..)]) =>
+        {
+            descend(Turn::Inside, &old[0], &new[0]);
+        }
+        _ => found.push(Change { path: path.clone(), old: old.clone(), new: new.clone() }),
+    }
+}
+
+/// Whether two lists read better entry by entry. A short queue that has shifted reads better whole.
+fn is_table(old: &[Value], new: &[Value]) -> bool {
+    old.len() == new.len() && (old.len() > 4 || old.iter().zip(new).filter(|(a, b)| a != b).count() == 1)
+}

@@ -1,0 +1,166 @@
+//! A story as text: what `show` prints and what snapshots hold.
+
+use crate::model::{Owner, Value, params, syntax};
+use crate::trace::{Frame, Outcome, Replayed, Story};
+use anstyle::{AnsiColor, Style};
+use std::fmt::{self, Display, Write};
+
+/// Whether text carries terminal colours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Styling {
+    /// No escape codes.
+    Plain,
+    /// ANSI colours.
+    Coloured,
+}
+
+const STRONG: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const NOTICE: Style = AnsiColor::Yellow.on_default();
+const TRAFFIC: Style = AnsiColor::Cyan.on_default();
+
+/// `text` with every character that could steer a terminal, or begin a line, written as an escape.
+pub fn printable(text: &str) -> std::borrow::Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return text.into();
+    }
+    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+struct Page {
+    text: String,
+    styling: Styling,
+    scratch: String,
+}
+
+impl Page {
+    fn new(styling: Styling) -> Self {
+        Self { text: String::new(), styling, scratch: String::new() }
+    }
+
+    fn line(&mut self, indent: usize, style: Style, content: fmt::Arguments) {
+        let style = if self.styling == Styling::Coloured { style } else { Style::new() };
+        self.scratch.clear();
+        let _ = self.scratch.write_fmt(content);
+        let _ = writeln!(self.text, "{:indent$}{style}{}{style:#}", "", printable(self.scratch.trim_end()));
+    }
+
+    fn frame(&mut self, story: &Story, frame: &Frame) {
+        for changes in frame.changes.chunk_by(|a, b| a.0 == b.0) {
+            let each = changes.iter().map(|(_, change)| match change.path.is_empty() {
+                true => format!("{} -> {}", change.old, change.new),
+                false => format!("{} {} -> {}", change.path, change.old, change.new),
+            });
+            self.line(
+                8,
+                Style::new(),
+                format_args!("{}{}", Heading(changes[0].0), each.collect::<Vec<_>>().join("; ")),
+            );
+        }
+        let sent: Vec<_> =
+            frame.sent.iter().map(|id| &story.messages[id.0]).filter(|m| m.copied.is_none()).collect();
+        for same in sent.chunk_by(|a, b| (a.letter.from, &a.letter.label) == (b.letter.from, &b.letter.label))
+        {
+            let receivers: Vec<_> = same.iter().map(|message| message.letter.to.to_string()).collect();
+            let letter = &same[0].letter;
+            self.line(
+                8,
+                TRAFFIC,
+                format_args!("{} sends {} to {}", letter.from, letter.label, receivers.join(", ")),
+            );
+        }
+        if !frame.reached.is_empty() {
+            self.line(8, FAINT, format_args!("reaches {}", frame.reached.join(", ")));
+        }
+    }
+
+    fn ending(&mut self, ending: &Replayed) {
+        let outcome = &ending.outcome;
+        match (outcome, ending.steps) {
+            (Outcome::Pass, steps) => {
+                self.line(0, GOOD, format_args!("{outcome} over {}", count(steps, "step")))
+            }
+            (_, 0) => self.line(0, BAD, format_args!("at the start, {outcome}")),
+            (_, step) => self.line(0, BAD, format_args!("at step {step}, {outcome}")),
+        }
+        for (heading, text) in [("claim", ending.claim), ("found", &ending.explanation)] {
+            if !text.is_empty() {
+                self.line(2, Style::new(), format_args!("{heading}: {text}"));
+            }
+        }
+        if let Some(time) = ending.stabilization {
+            let (steps, moves, rounds) =
+                (count(time.steps, "step"), count(time.moves, "move"), count(time.rounds, "round"));
+            self.line(2, Style::new(), format_args!("legitimate after {steps}, {moves}, {rounds}"));
+        }
+    }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// What stands before a part's variables.
+struct Heading(Owner);
+
+impl Display for Heading {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            Owner::System => Ok(()),
+            Owner::Process(process) => write!(f, "{process}: "),
+            Owner::Named(name) => write!(f, "{name}: "),
+        }
+    }
+}
+
+/// Each step in the algorithm's words, what it changed, and how the story ends.
+pub fn text(story: &Story, styling: Styling) -> String {
+    let mut page = Page::new(styling);
+    let setting = |(name, value): &(&str, Value)| {
+        format!(" {}={}", syntax::typed_name(name), params::typed_value(value))
+    };
+    let settings: String = story.params.iter().map(setting).collect();
+    page.line(0, STRONG, format_args!("{}{settings}", story.trace.model.text));
+    page.line(0, Style::new(), format_args!(""));
+    page.line(0, STRONG, format_args!("start"));
+    for (owner, value) in &story.start {
+        page.line(8, Style::new(), format_args!("{}{value}", Heading(*owner)));
+    }
+    for (number, frame) in story.frames.iter().enumerate() {
+        let style = if frame.fault { NOTICE } else { STRONG };
+        for (position, act) in frame.acts.iter().enumerate() {
+            match position {
+                0 => page.line(0, style, format_args!("{number:>5} {}", act.words)),
+                _ => page.line(6, style, format_args!("{}", act.words)),
+            }
+        }
+        page.frame(story, frame);
+        if story.trace.loop_start == Some(number) {
+            page.line(0, NOTICE, format_args!("loop"));
+        }
+    }
+    page.line(0, Style::new(), format_args!(""));
+    page.ending(&story.ending);
+    if !story.ending.as_recorded {
+        let steps = count(story.trace.steps.len(), "step");
+        page.line(
+            0,
+            NOTICE,
+            format_args!("but the trace records that after {steps} {}", story.trace.outcome),
+        );
+    }
+    page.text
+}
+
+/// How a replay ends, in a line or three.
+pub fn ending(replayed: &Replayed, styling: Styling) -> String {
+    let mut page = Page::new(styling);
+    page.ending(replayed);
+    if let Some(location) = &replayed.location {
+        page.line(2, Style::new(), format_args!("where: {location}"));
+    }
+    page.text
+}

@@ -1,0 +1,92 @@
+//! Catching a model that is not deterministic, or whose state grows without end.
+
+use super::{Executor, Failure};
+use crate::model::{Choose, Model, PropertySet, Value, changes};
+use serde::Serialize;
+
+/// How often steps are repeated to see whether they give the same result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audit {
+    Off,
+    /// The first steps and every sixteenth after them, twice each.
+    Sampled,
+    /// Every step, often enough to expose the order of a hash set with two members.
+    Thorough,
+}
+
+impl Audit {
+    fn repeats(self, step: usize) -> usize {
+        match self {
+            Self::Thorough => 24,
+            Self::Sampled if step < 128 || step % 16 == 0 => 1,
+            Self::Sampled | Self::Off => 0,
+        }
+    }
+}
+
+/// The size of `value` in bytes, without padding or spare capacity.
+pub fn packed_size(value: &impl Serialize) -> usize {
+    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0)
+}
+
+impl<M: Model> Executor<M> {
+    /// Finishes a start whose choices were `answers`.
+    #[cold]
+    pub(super) fn audit_start(&mut self, answers: &[u64]) -> Result<(), Failure> {
+        self.size_limit = (1 << 20) + 16 * packed_size(self.state());
+        self.repeat(&mut |this, first_time| {
+            if !first_time {
+                let mut answers = answers.iter();
+                let mut answer =
+                    |question: &crate::model::Question| *answers.next().unwrap_or(&0) % question.size;
+                this.state = Some(this.model().start(&mut Choose::new(&mut answer)));
+            }
+            this.settle(PropertySet::default())
+        })
+    }
+
+    #[cold]
+    pub(super) fn audited_step(&mut self, step: &[u32]) -> Result<(), Failure> {
+        if self.audit.repeats(self.steps) == 0 {
+            return self.advance(step);
+        }
+        let before = self.checkpoint();
+        self.repeat(&mut |this, first_time| {
+            if !first_time {
+                this.rewind(&before);
+            }
+            this.advance(step)
+        })?;
+        match packed_size(self.state()) {
+            size if size > self.size_limit => Err(Failure::Growth(size)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs `attempt` several times, and compares what each leaves behind.
+    fn repeat(
+        &mut self,
+        attempt: &mut dyn FnMut(&mut Self, bool) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let first = attempt(self, true);
+        let (state, moves) = (self.state().clone(), self.moves.items.clone());
+        for _ in 0..self.audit.repeats(self.steps) {
+            self.check.failed = None;
+            let again = attempt(self, false);
+            let difference = if *self.state() != state {
+                let differences = changes(&Value::of(&state), &Value::of(self.state()));
+                let first = differences.first().map(|c| format!(": {} is {} or {}", c.path, c.old, c.new));
+                format!("it leads to different states{}", first.unwrap_or_default())
+            } else if again != first {
+                "a property holds one time and fails the next".into()
+            } else if first.is_ok() && self.moves.items != moves {
+                "different moves are enabled after it, or in a different order".into()
+            } else {
+                continue;
+            };
+            self.check.failed = None;
+            return Err(Failure::Nondeterminism(difference));
+        }
+        first
+    }
+}

@@ -1,0 +1,206 @@
+//! One whole run under a scheduler.
+
+use super::{Executor, Failure, Ledger, Rota, Tape, make_step};
+use crate::model::{Check, Menu, Model, Moves};
+
+/// What a scheduler wants next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    Move,
+    /// A fault if one can strike, and otherwise a move.
+    Fault,
+    /// The step that `pick` gives is already one of all moves and faults.
+    Recorded,
+    /// No more choices: let the owed moves run.
+    Finish,
+}
+
+/// Makes the choices of a run.
+pub trait Scheduler {
+    /// An index below `size`, for a choice of the start.
+    fn answer(&mut self, size: u64) -> u64;
+
+    /// `quiet` says that no move is enabled.
+    fn turn(&mut self, quiet: bool) -> Turn;
+
+    /// Fills `step` from a menu, which is not empty unless the turn is [`Turn::Recorded`].
+    fn pick(&mut self, menu: &Menu, step: &mut Vec<u32>);
+
+    /// Any number: see [`Rota`].
+    fn habit(&mut self) -> u64;
+}
+
+/// How a run that did not fail came to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// No move was enabled.
+    Quiet,
+    /// The scheduler stopped, and nobody was waiting.
+    Finished,
+    /// It left the model's bounds.
+    Pruned,
+    /// Somebody was still waiting when the owed moves had had their time.
+    Cut,
+}
+
+/// The most moves in one run, which bounds the memory of its tape.
+const MOVE_LIMIT: usize = 1 << 23;
+
+/// Starts `executor` and steps it, recording on `tape`. `observe` sees each step before it is made.
+///
+/// When the scheduler is done, the owed moves run in turn while somebody waits.
+#[inline]
+pub fn drive<M: Model>(
+    executor: &mut Executor<M>,
+    scheduler: &mut impl Scheduler,
+    tape: &mut Tape,
+    mut observe: impl FnMut(&Executor<M>, &[u32]),
+) -> Result<Ending, Failure> {
+    tape.clear();
+    executor.guarded(|executor| {
+        executor.start(&mut |question| {
+            let index = scheduler.answer(question.size);
+            tape.start.push(index);
+            index
+        })?;
+        let (mut step, mut loops) = (Vec::with_capacity(4), LoopWatch::default());
+        // The rota, and the step at which it gives up.
+        let mut finishing: Option<(Rota, usize)> = None;
+        loop {
+            if !executor.within_bounds() {
+                return Ok(Ending::Pruned);
+            }
+            if tape.moves() >= MOVE_LIMIT {
+                return Ok(Ending::Cut);
+            }
+            if finishing.is_none() && !choose_step(executor, scheduler, &mut step) {
+                let patience = 256 + 8 * executor.model().processes();
+                finishing =
+                    Some((Rota::new(scheduler.habit()), (tape.len() + patience).min(super::STEP_LIMIT)));
+                loops.restart(tape.len());
+            }
+            if let Some((rota, deadline)) = &mut finishing {
+                if !executor.anyone_waits() {
+                    return Ok(if executor.menu().offers.is_empty() {
+                        Ending::Quiet
+                    } else {
+                        Ending::Finished
+                    });
+                }
+                rota.pick(&executor.menu(), &mut step);
+                if step.is_empty() || tape.len() >= *deadline {
+                    return Ok(Ending::Cut);
+                }
+            }
+            tape.push(&step);
+            observe(executor, &step);
+            executor.step(&step)?;
+            loops.observe(executor, tape)?;
+        }
+    })
+}
+
+/// Lets `scheduler` fill `step`. False if it is done, or has nothing to choose from.
+#[inline]
+fn choose_step<M: Model>(
+    executor: &mut Executor<M>,
+    scheduler: &mut impl Scheduler,
+    step: &mut Vec<u32>,
+) -> bool {
+    let regular = executor.menu().offers.len();
+    match scheduler.turn(regular == 0) {
+        Turn::Finish => false,
+        Turn::Recorded => {
+            scheduler.pick(&executor.menu(), step);
+            executor.offers(step)
+        }
+        Turn::Fault if !executor.fault_menu().offers.is_empty() => {
+            scheduler.pick(&executor.fault_menu(), step);
+            step[0] += regular as u32;
+            true
+        }
+        Turn::Move | Turn::Fault => {
+            if regular > 0 {
+                scheduler.pick(&executor.menu(), step);
+            }
+            regular > 0
+        }
+    }
+}
+
+/// Finds loops by Brent's method: it keeps one state, and replaces it at doubling intervals.
+struct LoopWatch<State> {
+    anchor: Option<State>,
+    anchored_at: usize,
+    next_anchor: usize,
+    interval: usize,
+    /// Who has waited ever since the anchor.
+    waited: Vec<u64>,
+    /// Judging a loop costs its length, so only the first few returns to an anchor are judged.
+    judgements_left: u8,
+}
+
+impl<State> Default for LoopWatch<State> {
+    fn default() -> Self {
+        Self {
+            anchor: None,
+            anchored_at: 0,
+            next_anchor: 48,
+            interval: 96,
+            waited: Vec::new(),
+            judgements_left: 0,
+        }
+    }
+}
+
+impl<State: Clone + Eq> LoopWatch<State> {
+    /// The owed moves loop soon if they loop at all, so look again with short intervals.
+    fn restart(&mut self, now: usize) {
+        (self.next_anchor, self.interval) = (now + 16, 32);
+    }
+
+    #[inline]
+    fn observe<M: Model<State = State>>(
+        &mut self,
+        executor: &Executor<M>,
+        tape: &Tape,
+    ) -> Result<(), Failure> {
+        if let Some(anchor) = &self.anchor {
+            self.waited.iter_mut().zip(&executor.waiting).for_each(|(waited, waiting)| *waited &= waiting);
+            match executor.first_waiting(&self.waited) {
+                None => self.anchor = None,
+                Some(property) if anchor == executor.state() && self.judgements_left > 0 => {
+                    self.judgements_left -= 1;
+                    if is_fair(executor.model(), anchor.clone(), tape.steps().skip(self.anchored_at)) {
+                        return Err(Failure::Loop { property, start: self.anchored_at });
+                    }
+                }
+                Some(_) => {}
+            }
+        }
+        if tape.len() >= self.next_anchor && executor.anyone_waits() {
+            self.anchor = Some(executor.state().clone());
+            self.waited.clone_from(&executor.waiting);
+            (self.anchored_at, self.next_anchor, self.judgements_left) =
+                (tape.len(), tape.len() + self.interval, 8);
+            self.interval *= 2;
+        }
+        Ok(())
+    }
+}
+
+/// Whether the loop that `steps` make from `state` starves no task.
+#[cold]
+fn is_fair<'a, M: Model>(model: &M, mut state: M::State, steps: impl Iterator<Item = &'a [u32]>) -> bool {
+    let (mut ledger, mut moves, mut check) =
+        (Ledger::default(), Moves::default(), Check::idle(M::PROPERTIES));
+    for step in steps {
+        moves.list(model, &state);
+        if step[0] as usize >= moves.len() {
+            moves.list_faults(model, &state);
+        }
+        ledger.enter(moves.tasks(), moves.credited(step));
+        make_step(model, &mut state, &moves, step, &mut Vec::new(), &mut check);
+    }
+    ledger.is_fair()
+}

@@ -1,0 +1,25 @@
+//! Running a model: the one executor that every engine uses, and what keeps a faulty model in check.
+
+mod audit;
+mod drive;
+mod executor;
+mod failure;
+mod fairness;
+mod guard;
+mod stabilization;
+mod tape;
+mod watchdog;
+
+pub(crate) use audit::{Audit, packed_size};
+pub(crate) use drive::{Ending, Scheduler, Turn, drive};
+pub(crate) use executor::{Executor, make_step};
+pub(crate) use failure::Failure;
+pub(crate) use fairness::{Ledger, Rota};
+pub(crate) use guard::{catch, guard, prepare};
+pub use stabilization::Stabilization;
+pub(crate) use stabilization::Stopwatch;
+pub(crate) use tape::Tape;
+pub(crate) use watchdog::{Pulse, Stall, Tick, Watchdog, step_timeout, supervise, watched};
+
+/// The most steps that a run or a trace may have.
+pub const STEP_LIMIT: usize = 2_000_000;

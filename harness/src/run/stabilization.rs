@@ -1,0 +1,72 @@
+//! How long a run takes to become legitimate.
+
+use super::Executor;
+use crate::model::{Model, Pid, PropertyId, PropertyKind};
+use serde::Serialize;
+
+/// The time from the start, or from the last fault, to the first legitimate state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Stabilization {
+    /// Steps of the daemon.
+    pub steps: usize,
+    /// Moves of single processes, summed over the steps.
+    pub moves: usize,
+    /// Rounds begun. A round ends once every process that was enabled at its start has moved or been disabled.
+    pub rounds: usize,
+}
+
+/// Times the first convergence property that is checked.
+pub struct Stopwatch {
+    property: PropertyId,
+    time: Stabilization,
+    stopped: bool,
+    /// The processes that the present round still waits for, in order.
+    due: Vec<Pid>,
+}
+
+impl Stopwatch {
+    pub fn new<M: Model>(executor: &Executor<M>) -> Option<Self> {
+        let mut checked = executor.checked().among(M::PROPERTIES);
+        let (property, _) = checked.find(|(_, property)| property.kind == PropertyKind::Convergence)?;
+        Some(Self { property, time: Stabilization::default(), stopped: false, due: Vec::new() })
+    }
+
+    fn is_legitimate<M: Model>(&self, executor: &Executor<M>) -> bool {
+        let mut marks = executor.check.owners().iter().zip(&executor.waiting);
+        marks.any(|(owner, waiting)| *owner == self.property && *waiting == 0)
+    }
+
+    /// Counts `step`, which `executor` is about to make.
+    pub fn count<M: Model>(&mut self, executor: &Executor<M>, step: &[u32]) {
+        if executor.is_fault(step) {
+            (self.time, self.stopped) = (Stabilization::default(), false);
+            return self.due.clear();
+        }
+        self.stopped |= self.is_legitimate(executor);
+        if self.stopped {
+            return;
+        }
+        let offers = executor.menu().offers;
+        let mut enabled: Vec<Pid> = offers.iter().map(|offer| offer.process).collect();
+        enabled.sort_unstable();
+        self.due.retain(|process| enabled.binary_search(process).is_ok());
+        if self.due.is_empty() {
+            self.time.rounds += 1;
+            self.due = enabled;
+        }
+        self.due
+            .retain(|process| step.binary_search_by_key(process, |&at| offers[at as usize].process).is_err());
+        self.time.steps += 1;
+        self.time.moves += step.len();
+    }
+
+    /// The time so far.
+    pub fn elapsed(&self) -> Stabilization {
+        self.time
+    }
+
+    /// The time, if the run has become legitimate.
+    pub fn result<M: Model>(&self, executor: &Executor<M>) -> Option<Stabilization> {
+        (self.stopped || self.is_legitimate(executor)).then_some(self.time)
+    }
+}
