@@ -1,6 +1,7 @@
 //! Shared memory: you write guarded commands over a graph, and the harness owns the daemon and the faults.
 
 mod adapter;
+mod by_hand;
 mod graph;
 mod setting;
 mod tree;
