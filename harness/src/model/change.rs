@@ -21,6 +21,14 @@ impl Path {
     pub fn is_empty(&self) -> bool {
         self.0.iter().all(|turn| *turn == Turn::Inside)
     }
+
+    /// At each level, which of the value's children the path leads into.
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|turn| match *turn {
+            Turn::Field(at, _) | Turn::Item(at) => at,
+            Turn::Inside => 0,
+        })
+    }
 }
 
 impl fmt::Display for Path {

@@ -15,5 +15,4 @@ pub(crate) use read::read_limited;
 pub(crate) use replay::{Replay, no_start, replay, verify};
 pub use replay::{Replayed, Verified};
 pub(crate) use schedule::{Pick, Schedule, Step, load_model};
-pub(crate) use story::tell;
-pub use story::{Act, Frame, Message, MessageId, Story};
+pub use story::{Act, Frame, Message, MessageId, Story, tell};
