@@ -1,0 +1,168 @@
+//! What the page knows of a story: the start and each step's changes. `story.js` declares the same types.
+
+use super::outline::Outline;
+use crate::model::{Fate, Layout, Owner, Pid};
+use crate::render::phrases;
+use crate::trace::{Outcome, Story};
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+use std::hash::Hash;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Data<'a> {
+    model: &'a str,
+    settings: Vec<String>,
+    layout: &'static str,
+    processes: usize,
+    edges: &'a [(Pid, Pid)],
+    fails: bool,
+    verdict: String,
+    remarks: Vec<(&'static str, String)>,
+    loop_start: Option<usize>,
+    parts: Vec<Part>,
+    frames: Vec<Frame>,
+    messages: Vec<Message>,
+    texts: Pool<&'a str>,
+    acts: Pool<Act<'a>>,
+    changes: Pool<Change>,
+    ron: String,
+}
+
+#[derive(Serialize)]
+struct Part {
+    name: String,
+    process: Option<Pid>,
+    value: Outline,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Act<'a> {
+    process: Option<Pid>,
+    words: &'a str,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Change {
+    part: usize,
+    positions: Vec<usize>,
+    path: String,
+    value: Outline,
+}
+
+/// Its numbers are positions in the pools and among the messages.
+#[derive(Serialize)]
+struct Frame {
+    acts: Vec<usize>,
+    changes: Vec<usize>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    fault: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    taken: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    labels: Vec<(Pid, usize)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    renumbered: Vec<(usize, usize)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reached: Vec<usize>,
+}
+
+/// Sender, receiver, label, and the steps that sent, copied and ended it; then whether it was lost.
+#[derive(Serialize)]
+struct Message(Pid, Pid, usize, usize, Option<usize>, Option<usize>, bool);
+
+impl<'a> Data<'a> {
+    pub fn of(story: &'a Story) -> Self {
+        let (mut texts, mut acts, mut changes) = (Pool::default(), Pool::default(), Pool::default());
+        let places: FxHashMap<Owner, usize> = story.start.iter().map(|(owner, _)| *owner).zip(0..).collect();
+        let frames = story.frames.iter().map(|frame| Frame {
+            acts: (frame.acts.iter())
+                .map(|act| acts.add(Act { process: phrases::actor(story, frame, act), words: &act.words }))
+                .collect(),
+            changes: (frame.changes.iter())
+                .filter_map(|(owner, change)| {
+                    Some(changes.add(Change {
+                        part: *places.get(owner)?,
+                        positions: change.path.positions().collect(),
+                        path: change.path.to_string(),
+                        value: Outline::of(&change.new),
+                    }))
+                })
+                .collect(),
+            fault: frame.fault,
+            taken: frame.taken.map(|(id, _)| id.0),
+            labels: frame.labels.iter().map(|(process, label)| (*process, texts.add(&**label))).collect(),
+            renumbered: frame
+                .renumbered
+                .iter()
+                .map(|(id, letter)| (id.0, texts.add(&letter.label)))
+                .collect(),
+            reached: frame.reached.iter().map(|witness| texts.add(witness)).collect(),
+        });
+        let frames = frames.collect();
+        let messages = story.messages.iter().map(|message| {
+            let (letter, (ended, fate)) = (&message.letter, message.ended.unzip());
+            let label = texts.add(&letter.label);
+            Message(
+                letter.from,
+                letter.to,
+                label,
+                message.sent,
+                message.copied,
+                ended,
+                fate == Some(Fate::Lost),
+            )
+        });
+        let parts = story.start.iter().map(|(owner, value)| Part {
+            name: phrases::owner(*owner),
+            process: if let Owner::Process(process) = owner { Some(*process) } else { None },
+            value: Outline::of(value),
+        });
+        Self {
+            model: &story.trace.model.text,
+            settings: phrases::settings(story).collect(),
+            layout: match story.layout {
+                Layout::Global => "global",
+                Layout::Network => "network",
+                Layout::Graph => "graph",
+            },
+            processes: story.processes,
+            edges: &story.edges,
+            fails: story.ending.outcome != Outcome::Pass,
+            verdict: phrases::verdict(story),
+            remarks: phrases::remarks(story),
+            loop_start: phrases::loop_start(story),
+            parts: parts.collect(),
+            frames,
+            messages: messages.collect(),
+            texts,
+            acts,
+            changes,
+            ron: story.trace.to_string(),
+        }
+    }
+}
+
+/// Distinct items, in the order in which they first came. Long runs repeat a few moves and changes.
+struct Pool<T>(FxHashMap<T, usize>);
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<T: Eq + Hash> Pool<T> {
+    fn add(&mut self, item: T) -> usize {
+        let next = self.0.len();
+        *self.0.entry(item).or_insert(next)
+    }
+}
+
+impl<T: Serialize> Serialize for Pool<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut items: Vec<_> = self.0.iter().collect();
+        items.sort_unstable_by_key(|(_, position)| **position);
+        serializer.collect_seq(items.into_iter().map(|(item, _)| item))
+    }
+}

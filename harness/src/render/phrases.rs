@@ -1,0 +1,62 @@
+//! What several formats say about a story. Nothing here is escaped: each format has its own rules.
+
+use crate::model::{Change, Fate, Layout, Owner, Pid, params, syntax};
+use crate::trace::{Act, Frame, Outcome, Story};
+
+/// Each parameter as it is typed after `-p`.
+pub(super) fn settings(story: &Story) -> impl Iterator<Item = String> {
+    let params = story.params.iter();
+    params.map(|(name, value)| format!("{}={}", syntax::typed_name(name), params::typed_value(value)))
+}
+
+/// The name of a part of the state.
+pub(super) fn owner(owner: Owner) -> String {
+    match owner {
+        Owner::System => "state".into(),
+        Owner::Process(process) => process.to_string(),
+        Owner::Named(name) => name.into(),
+    }
+}
+
+/// A change as an assignment.
+pub(super) fn assignment(change: &Change) -> String {
+    if change.path.is_empty() { change.new.to_string() } else { format!("{} = {}", change.path, change.new) }
+}
+
+/// How the story ends, in one sentence.
+pub(super) fn verdict(story: &Story) -> String {
+    match (&story.ending.outcome, story.ending.steps) {
+        (outcome @ Outcome::Pass, _) => outcome.to_string(),
+        (outcome, 0) => format!("at the start, {outcome}"),
+        (outcome, step) => format!("at step {step}, {outcome}"),
+    }
+}
+
+/// What there is to add to the verdict, each remark with its heading.
+pub(super) fn remarks(story: &Story) -> Vec<(&'static str, String)> {
+    let (ending, trace) = (&story.ending, &story.trace);
+    let stabilization = ending
+        .stabilization
+        .map(|time| format!("steps: {}, moves: {}, rounds: {}", time.steps, time.moves, time.rounds));
+    let recorded = (!ending.as_recorded).then(|| format!("at step {}, {}", trace.steps.len(), trace.outcome));
+    let all = [
+        ("claim", ending.claim.to_owned()),
+        ("found", ending.explanation.clone()),
+        ("time to converge", stabilization.unwrap_or_default()),
+        ("but the trace records", recorded.unwrap_or_default()),
+    ];
+    all.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}
+
+/// How many steps come before the loop, unless the replay stopped short of closing it.
+pub(super) fn loop_start(story: &Story) -> Option<usize> {
+    let closed = matches!(story.ending.outcome, Outcome::Loop(_) | Outcome::Pass);
+    story.trace.loop_start.filter(|start| closed && *start < story.ending.steps)
+}
+
+/// The process at which `act` happens, or `None` if it happens in the network and no process notices.
+pub(super) fn actor(story: &Story, frame: &Frame, act: &Act) -> Option<Pid> {
+    let undelivered = frame.taken.is_some_and(|(_, fate)| fate != Fate::Delivered);
+    let partition = story.layout == Layout::Network && matches!(act.value.variant(), Some("CutOff" | "Heal"));
+    (!undelivered && !partition).then_some(act.process)
+}
