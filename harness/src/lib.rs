@@ -1,10 +1,13 @@
 //! A deterministic test harness, fuzzer and model checker for distributed algorithms.
 
+pub mod check;
+pub mod fuzz;
 pub mod model;
 pub mod network;
 pub mod render;
 pub mod run;
 pub mod shared_memory;
+pub mod shrink;
 pub mod trace;
 
 pub use model::{

@@ -172,8 +172,13 @@ impl<'a> Choose<'a> {
 
 /// Calls `visit` with a chooser for every sequence of choices in turn, while it returns true.
 ///
-/// `indices` is where to begin, and is left at the sequence that `visit` saw last.
-pub(crate) fn each_start(indices: &mut Vec<u64>, mut visit: impl FnMut(&mut Choose) -> bool) {
+/// `indices` always holds the sequence that `visit` is making, and is left at the last one.
+/// `made` sees each sequence when it is complete.
+pub(crate) fn each_start(
+    indices: &mut Vec<u64>,
+    mut visit: impl FnMut(&mut Choose) -> bool,
+    mut made: impl FnMut(&[u64]),
+) {
     let mut sizes = Vec::new();
     loop {
         sizes.clear();
@@ -184,6 +189,7 @@ pub(crate) fn each_start(indices: &mut Vec<u64>, mut visit: impl FnMut(&mut Choo
             sizes.push(question.size);
             indices[sizes.len() - 1]
         }));
+        made(indices);
         let last_open = sizes.iter().zip(&*indices).rposition(|(size, index)| index + 1 < *size);
         let Some(last_open) = last_open.filter(|_| go_on) else { return };
         indices.truncate(last_open + 1);
@@ -212,11 +218,15 @@ mod tests {
     #[test]
     fn every_sequence_of_dependent_choices_is_visited_once() {
         let mut seen = Vec::new();
-        each_start(&mut Vec::new(), |choose| {
-            let first = choose.pick("first", 0..3u8);
-            seen.push((first, (first > 0).then(|| choose.pick("second", 0..first))));
-            true
-        });
+        each_start(
+            &mut Vec::new(),
+            |choose| {
+                let first = choose.pick("first", 0..3u8);
+                seen.push((first, (first > 0).then(|| choose.pick("second", 0..first))));
+                true
+            },
+            |_| (),
+        );
         assert_eq!(seen, [(0, None), (1, Some(0)), (2, Some(0)), (2, Some(1))]);
     }
 }

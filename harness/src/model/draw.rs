@@ -22,6 +22,13 @@ pub(crate) struct Knob {
     pub current: Option<u64>,
 }
 
+impl Knob {
+    /// The number of values in the range, if there is any.
+    pub fn size(&self) -> Option<u64> {
+        Some(self.range.size()).filter(|size| *size > 0)
+    }
+}
+
 /// Varies parameters. One that the user has given keeps its value.
 pub struct Draw<'a> {
     given: &'a dyn Fn(&str) -> bool,

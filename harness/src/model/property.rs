@@ -146,6 +146,12 @@ impl PropertySet {
         self.0.iter_mut().zip(other.0).for_each(|(word, more)| *word |= more);
     }
 
+    /// The names of the witnesses in this set that are not among those `reached`.
+    pub fn unreached(self, all: &'static [Property], reached: Self) -> Vec<&'static str> {
+        let witnesses = self.among(all).filter(|(_, property)| property.kind == PropertyKind::Sometimes);
+        witnesses.filter(|(id, _)| !reached.contains(*id)).map(|(_, witness)| witness.name).collect()
+    }
+
     /// The members, with their declarations.
     pub fn among(self, all: &'static [Property]) -> impl Iterator<Item = (PropertyId, &'static Property)> {
         numbered(all).filter(move |(id, _)| self.contains(*id))

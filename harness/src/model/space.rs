@@ -14,15 +14,11 @@ pub trait Space: Send {
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors);
 }
 
-/// Turns states into keys and back. Two states have the same key, but for zero words at the end,
-/// exactly if they are equal.
+/// Turns states into keys. Only equal states have the same key, and no key begins with another.
 #[doc(hidden)]
 pub trait Codec<State>: Space {
     /// Appends the key of `state`.
     fn encode(&mut self, state: &State, key: &mut Vec<u64>);
-
-    /// The state whose key is `key`.
-    fn decode(&mut self, key: &[u64]) -> State;
 }
 
 /// The payload with which a space unwinds when its keys have no room for another part.

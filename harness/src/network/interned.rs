@@ -327,8 +327,4 @@ impl<P: Protocol<G>, G: Data + Default> Codec<WorldOf<P, G>> for Interned<P, G> 
         key.resize(start + self.parts.lanes.words(), 0);
         self.parts.encode(world, &mut key[start..]);
     }
-
-    fn decode(&mut self, key: &[u64]) -> WorldOf<P, G> {
-        self.parts.decode(key)
-    }
 }

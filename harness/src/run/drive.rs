@@ -74,7 +74,7 @@ pub fn drive<M: Model>(
                 return Ok(Ending::Cut);
             }
             if finishing.is_none() && !choose_step(executor, scheduler, &mut step) {
-                let patience = 256 + 8 * executor.model().processes();
+                let patience = (256 + 16 * executor.model().processes()).min(4096);
                 finishing =
                     Some((Rota::new(scheduler.habit()), (tape.len() + patience).min(super::STEP_LIMIT)));
                 loops.restart(tape.len());

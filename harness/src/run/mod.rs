@@ -1,6 +1,8 @@
 //! Running a model: the one executor that every engine uses, and what keeps a faulty model in check.
 
 mod audit;
+mod control;
+mod crew;
 mod drive;
 mod executor;
 mod failure;
@@ -11,8 +13,10 @@ mod tape;
 mod watchdog;
 
 pub(crate) use audit::{Audit, packed_size};
+pub use control::Control;
+pub(crate) use crew::{Crew, lock, thread_count};
 pub(crate) use drive::{Ending, Scheduler, Turn, drive};
-pub(crate) use executor::{Executor, make_step};
+pub(crate) use executor::{Checkpoint, Executor, make_step};
 pub(crate) use failure::Failure;
 pub(crate) use fairness::{Ledger, Rota};
 pub(crate) use guard::{catch, guard, prepare};

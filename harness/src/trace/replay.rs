@@ -103,6 +103,11 @@ pub fn no_start(model: &str, choice: &str) -> Error {
     Error::new(format!("there is no initial state: the choice `{choice}` has no options")).within(model)
 }
 
+/// The error for a model that cannot make a single step. To say that it passes would mislead.
+pub fn nothing_enabled(model: &str) -> Error {
+    Error::new("nothing is enabled in any initial state, so there is nothing to search").within(model)
+}
+
 struct Player<'a, M: Model> {
     trace: &'a Trace,
     schedule: Schedule<M>,

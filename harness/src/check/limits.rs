@@ -1,0 +1,127 @@
+//! The limits of a search, and its progress against them.
+
+use super::CheckOptions;
+use crate::run::{Control, lock};
+use bytesize::ByteSize;
+use indicatif::HumanCount;
+use std::fmt;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// Why a search stopped before its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interruption {
+    /// It reached its limit of memory.
+    Memory,
+    /// It reached its limit of time.
+    Time,
+    /// Its caller interrupted it.
+    Signal,
+    /// It reached two billion states, which is as far as their numbers go.
+    States,
+    /// A state has grown far beyond the initial ones.
+    Growth,
+}
+
+impl fmt::Display for Interruption {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Memory => "the memory limit was reached",
+            Self::Time => "the time limit was reached",
+            Self::Signal => "it was interrupted",
+            Self::States => "there are too many states to number",
+            Self::Growth => "a state grows without end; bound it in the model",
+        })
+    }
+}
+
+/// What the threads of a search and its supervisor tell each other.
+pub struct Status {
+    stopping: AtomicBool,
+    reason: Mutex<Option<Interruption>>,
+    phase: Mutex<String>,
+    /// The states that the present phase has dealt with.
+    done: AtomicU64,
+    resident: AtomicU64,
+    memory: u64,
+}
+
+impl Status {
+    pub fn new(options: &CheckOptions) -> Self {
+        let memory = options.memory.unwrap_or_else(|| {
+            let mut system = System::new();
+            system.refresh_memory();
+            let container =
+                system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+            system.available_memory().min(container.unwrap_or(u64::MAX)) / 4 * 3
+        });
+        let (stopping, reason, phase, done, resident) = Default::default();
+        Self { stopping, reason, phase, done, resident, memory }
+    }
+
+    pub fn stop(&self, reason: Interruption) {
+        lock(&self.reason).get_or_insert(reason);
+        self.stopping.store(true, Relaxed);
+    }
+
+    #[inline]
+    pub fn stopping(&self) -> bool {
+        self.stopping.load(Relaxed)
+    }
+
+    /// An error if the search is to stop.
+    pub fn go_on(&self) -> Result<(), Interruption> {
+        if self.stopping() { lock(&self.reason).map_or(Ok(()), Err) } else { Ok(()) }
+    }
+
+    /// Stops the search unless `more` bytes fit beside the `held` ones, or beside what is resident.
+    pub fn reserve(&self, held: u64, more: u64) -> Result<(), Interruption> {
+        if held.max(self.resident.load(Relaxed)) + more > self.memory {
+            self.stop(Interruption::Memory);
+        }
+        self.go_on()
+    }
+
+    pub fn enter(&self, phase: String, done: u64) {
+        *lock(&self.phase) = phase;
+        self.done.store(done, Relaxed);
+    }
+
+    pub fn advance(&self, states: usize) {
+        self.done.fetch_add(states as u64, Relaxed);
+    }
+}
+
+/// The supervisor's side: enforces the limits and reports progress.
+pub struct Overseer<'a> {
+    control: &'a Control,
+    time: Option<Duration>,
+    began: Instant,
+    system: System,
+}
+
+impl<'a> Overseer<'a> {
+    pub fn new(options: &CheckOptions, control: &'a Control) -> Self {
+        Self { control, time: options.time, began: Instant::now(), system: System::new() }
+    }
+
+    pub fn look(&mut self, status: &Status) {
+        if let Ok(me) = sysinfo::get_current_pid() {
+            let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+            self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&[me]), false, memory);
+            status.resident.store(self.system.process(me).map_or(0, sysinfo::Process::memory), Relaxed);
+        }
+        if self.control.is_interrupted() {
+            status.stop(Interruption::Signal);
+        }
+        if self.time.is_some_and(|time| self.began.elapsed() >= time) {
+            status.stop(Interruption::Time);
+        }
+        let _ = status.reserve(0, 0);
+        let (done, resident) =
+            (HumanCount(status.done.load(Relaxed)), ByteSize(status.resident.load(Relaxed)));
+        self.control.report(format_args!("{}: {done} states, {resident}", lock(&status.phase)));
+    }
+}
