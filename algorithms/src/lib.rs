@@ -1,4 +1,25 @@
 //! The algorithms that come with schedfuzz.
+//!
+//! They use only the public API of [`schedfuzz_harness`], so any of them can be copied as a start.
+
+#![forbid(unsafe_code)]
 
 pub mod dijkstra;
 pub mod ssmutex;
+pub mod tqgmx;
+pub mod two_phase_commit;
+
+use schedfuzz_harness::{Catalog, Shared, models};
+
+/// Every bundled model.
+pub fn catalog() -> Catalog {
+    models![
+        tqgmx::TqgmxModel,
+        Shared<ssmutex::SsMutex>,
+        Shared<ssmutex::EulerTour>,
+        Shared<dijkstra::KState>,
+        Shared<dijkstra::ThreeState>,
+        Shared<dijkstra::FourState>,
+        two_phase_commit::TwoPhaseCommit,
+    ]
+}

@@ -16,7 +16,7 @@ pub fn each_root<M: Model>(
 ) {
     let model = &instance.model;
     let Some(prefix) = &instance.prefix else {
-        return each_start(&mut tape.start, |choose| visit(&mut || model.start(choose)), |_| ());
+        return each_start(&mut tape.start, |choose| visit(&mut || model.start(choose)));
     };
     tape.clone_from(&prefix.tape);
     visit(&mut || {

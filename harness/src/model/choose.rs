@@ -173,8 +173,12 @@ impl<'a> Choose<'a> {
 /// Calls `visit` with a chooser for every sequence of choices in turn, while it returns true.
 ///
 /// `indices` always holds the sequence that `visit` is making, and is left at the last one.
-/// `made` sees each sequence when it is complete.
-pub(crate) fn each_start(
+pub(crate) fn each_start(indices: &mut Vec<u64>, visit: impl FnMut(&mut Choose) -> bool) {
+    each_start_then(indices, visit, |_| ());
+}
+
+/// [`each_start`], where `made` sees each sequence when it is complete.
+pub(crate) fn each_start_then(
     indices: &mut Vec<u64>,
     mut visit: impl FnMut(&mut Choose) -> bool,
     mut made: impl FnMut(&[u64]),
@@ -218,15 +222,11 @@ mod tests {
     #[test]
     fn every_sequence_of_dependent_choices_is_visited_once() {
         let mut seen = Vec::new();
-        each_start(
-            &mut Vec::new(),
-            |choose| {
-                let first = choose.pick("first", 0..3u8);
-                seen.push((first, (first > 0).then(|| choose.pick("second", 0..first))));
-                true
-            },
-            |_| (),
-        );
+        each_start(&mut Vec::new(), |choose| {
+            let first = choose.pick("first", 0..3u8);
+            seen.push((first, (first > 0).then(|| choose.pick("second", 0..first))));
+            true
+        });
         assert_eq!(seen, [(0, None), (1, Some(0)), (2, Some(0)), (2, Some(1))]);
     }
 }

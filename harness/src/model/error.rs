@@ -42,6 +42,17 @@ impl Error {
         self
     }
 
+    /// This error with its place forgotten, so that another can be named.
+    #[must_use]
+    pub fn without_place(self) -> Self {
+        Self { place: None, ..self }
+    }
+
+    /// The line at fault.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
     /// What is wrong, without the place.
     pub fn cause(&self) -> &str {
         &self.cause

@@ -19,9 +19,8 @@ mod variant;
 
 pub use change::{Change, Path, changes};
 pub use check::Check;
-pub(crate) use check::Mark;
 pub use choose::{Choose, Options, Subsets};
-pub(crate) use choose::{NoOption, Question, each_start};
+pub(crate) use choose::{NoOption, Question, each_start, each_start_then};
 pub use daemon::Daemon;
 pub(crate) use daemon::Menu;
 pub use depict::{Fate, Layout, Letter, Narration, Owner, Scene, Traffic};

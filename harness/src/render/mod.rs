@@ -12,7 +12,7 @@ pub use html::html;
 pub use itf::itf;
 pub use mermaid::mermaid;
 pub use shiviz::shiviz;
-pub use text::{Styling, ending, printable, text};
+pub use text::{Styling, ending, printable, steps, text};
 
 use crate::trace::Story;
 use std::io::{self, BufWriter, Write};

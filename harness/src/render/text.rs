@@ -118,6 +118,21 @@ impl Display for Heading {
 
 /// Each step in the algorithm's words, what it changed, and how the story ends.
 pub fn text(story: &Story, styling: Styling) -> String {
+    let mut page = Page { text: steps(story, styling), ..Page::new(styling) };
+    page.ending(&story.ending);
+    if !story.ending.as_recorded {
+        let steps = count(story.trace.steps.len(), "step");
+        page.line(
+            0,
+            NOTICE,
+            format_args!("but the trace records that after {steps} {}", story.trace.outcome),
+        );
+    }
+    page.text
+}
+
+/// [`text`] without the ending.
+pub fn steps(story: &Story, styling: Styling) -> String {
     let mut page = Page::new(styling);
     let setting = |(name, value): &(&str, Value)| {
         format!(" {}={}", syntax::typed_name(name), params::typed_value(value))
@@ -143,15 +158,6 @@ pub fn text(story: &Story, styling: Styling) -> String {
         }
     }
     page.line(0, Style::new(), format_args!(""));
-    page.ending(&story.ending);
-    if !story.ending.as_recorded {
-        let steps = count(story.trace.steps.len(), "step");
-        page.line(
-            0,
-            NOTICE,
-            format_args!("but the trace records that after {steps} {}", story.trace.outcome),
-        );
-    }
     page.text
 }
 

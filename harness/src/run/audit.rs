@@ -25,7 +25,7 @@ impl Audit {
 }
 
 /// The size of `value` in bytes, without padding or spare capacity.
-pub fn packed_size(value: &impl Serialize) -> usize {
+fn packed_size(value: &impl Serialize) -> usize {
     postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0)
 }
 

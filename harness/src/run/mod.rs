@@ -12,14 +12,14 @@ mod stabilization;
 mod tape;
 mod watchdog;
 
-pub(crate) use audit::{Audit, packed_size};
+pub(crate) use audit::Audit;
 pub use control::Control;
 pub(crate) use crew::{Crew, lock, thread_count};
 pub(crate) use drive::{Ending, Scheduler, Turn, drive};
 pub(crate) use executor::{Checkpoint, Executor, make_step};
 pub(crate) use failure::Failure;
 pub(crate) use fairness::{Ledger, Rota};
-pub(crate) use guard::{catch, guard, prepare};
+pub(crate) use guard::{catch, prepare};
 pub use stabilization::Stabilization;
 pub(crate) use stabilization::Stopwatch;
 pub(crate) use tape::Tape;

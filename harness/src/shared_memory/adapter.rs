@@ -179,20 +179,14 @@ impl<A: SharedMemory> Model for Shared<A> {
             return;
         }
         for place in self.graph.places() {
-            each_start(
-                &mut Vec::new(),
-                |choose| {
-                    let garbage = self.algorithm.arbitrary(place, choose);
-                    if garbage != state.locals[place.me] {
-                        faults.push(
-                            Offer::local(place.me, None, CORRUPT),
-                            SharedMove::Corrupt(place.me, garbage),
-                        );
-                    }
-                    true
-                },
-                |_| (),
-            );
+            each_start(&mut Vec::new(), |choose| {
+                let garbage = self.algorithm.arbitrary(place, choose);
+                if garbage != state.locals[place.me] {
+                    faults
+                        .push(Offer::local(place.me, None, CORRUPT), SharedMove::Corrupt(place.me, garbage));
+                }
+                true
+            });
         }
     }
 

@@ -254,7 +254,7 @@ pub fn make<M: Model>(executor: &mut Executor<M>, wanted: &Step<M>) -> Result<()
 }
 
 /// The step that comes nearest to `wanted`. It is empty if none of its moves, or their like, is enabled.
-fn resolve<M: Model>(executor: &mut Executor<M>, wanted: &Step<M>, step: &mut Vec<u32>) {
+pub fn resolve<M: Model>(executor: &mut Executor<M>, wanted: &Step<M>, step: &mut Vec<u32>) {
     step.clear();
     for Action { item, offer, rank } in wanted {
         let hint = step.last().map_or(0, |last| *last as usize);

@@ -3,9 +3,12 @@
 //! Candidates are replayed leniently, and the winner is verified strictly. The effort is counted in
 //! steps and not in time, so the same trace shrinks to the same result on every machine.
 
+mod adapt;
 mod case;
 mod passes;
 mod shortcut;
+
+pub use adapt::adapt;
 
 use crate::model::{Error, Model};
 use crate::run::{Audit, Control, Failure, Pulse, lock, supervise};

@@ -5,7 +5,7 @@
 
 use super::case::{Bench, Start, Step, hash, make};
 use super::passes::{accepted, picks_without};
-use crate::model::{Choose, Daemon, Model, Pid, each_start};
+use crate::model::{Choose, Daemon, Model, Pid, each_start_then};
 use crate::run::{Checkpoint, Executor, Failure, catch};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -56,7 +56,7 @@ fn first_starts<M: Model>(model: &M) -> Vec<Vec<u64>> {
         model.start(choose);
         room.next().is_some()
     };
-    let _ = catch(|| each_start(&mut Vec::new(), visit, |indices| starts.push(indices.to_vec())));
+    let _ = catch(|| each_start_then(&mut Vec::new(), visit, |indices| starts.push(indices.to_vec())));
     starts
 }
 

@@ -123,7 +123,7 @@ impl<M: Model> Schedule<M> {
 }
 
 /// The moves that a step's text names.
-pub(super) fn parse_step<M: Model>(Snippet { text, line }: &Snippet) -> Result<Step<M::Move>, Error> {
+pub fn parse_step<M: Model>(Snippet { text, line }: &Snippet) -> Result<Step<M::Move>, Error> {
     let step = if text.starts_with('[') {
         syntax::parse(text)
     } else {

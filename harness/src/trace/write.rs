@@ -22,6 +22,54 @@ impl fmt::Display for Trace {
     }
 }
 
+impl Trace {
+    /// This trace's text, under every comment of the `older` text that it replaces.
+    pub fn with_comments_of(&self, older: &str) -> String {
+        let mut rest = older;
+        let mut text = String::new();
+        while let Some(at) = rest.find(['"', '/']) {
+            rest = &rest[at..];
+            let length = if rest.starts_with("//") {
+                rest.lines().next().map_or(0, str::len)
+            } else if rest.starts_with("/*") {
+                block_comment_length(rest)
+            } else {
+                rest = after_string_or_slash(rest);
+                continue;
+            };
+            text.extend([&rest[..length], "\n"]);
+            rest = &rest[length..];
+        }
+        text + &self.to_string()
+    }
+}
+
+/// RON's block comments nest.
+fn block_comment_length(text: &str) -> usize {
+    let (mut depth, mut at) = (0, 0);
+    while let Some(pair) = text.as_bytes().get(at..at + 2) {
+        let change = i32::from(pair == b"/*") - i32::from(pair == b"*/");
+        (depth, at) = (depth + change, at + if change == 0 { 1 } else { 2 });
+        if depth == 0 {
+            return at;
+        }
+    }
+    text.len()
+}
+
+fn after_string_or_slash(text: &str) -> &str {
+    let mut escaped = false;
+    let mut closes = |c: char| {
+        !std::mem::replace(&mut escaped, false) && {
+            escaped = c == '\\';
+            c == '"'
+        }
+    };
+    let length =
+        if text.starts_with('"') { text[1..].find(&mut closes).map_or(text.len(), |at| at + 2) } else { 1 };
+    &text[length..]
+}
+
 fn block(
     f: &mut fmt::Formatter,
     name: &str,

@@ -1,0 +1,116 @@
+//! `save` and `accept`: the commands that change the corpus.
+
+use super::replay::at_least_one_trace;
+use super::source::Source;
+use super::{Console, Status};
+use crate::catalog::Catalog;
+use crate::model::Error;
+use crate::testing::Corpus;
+use crate::trace::{Trace, read_limited, save_as, write_atomically};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+/// Add a trace to corpus/, and its snapshot to snapshots/
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  schedfuzz save traces/tqgmx-liveness-1a2b3c4d.ron lost-request")]
+pub struct Save {
+    /// The trace
+    path: PathBuf,
+    /// Its name in the corpus: letters, digits, `-` and `_`
+    name: String,
+    #[command(flatten)]
+    source: Source,
+}
+
+/// `name`, if it can only name a file directly inside a folder.
+fn plain_name(name: &str) -> Result<&str, Error> {
+    let plain = name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    let error = || Error::new(format!("`{name}` is not a plain name: use letters, digits, `-` and `_`"));
+    (plain && name.len() <= 200).then_some(name).ok_or_else(error)
+}
+
+impl Save {
+    pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
+        let name = plain_name(self.name.strip_suffix(".ron").unwrap_or(&self.name))?;
+        let (trace, corpus) = (self.source.load(catalog, &self.path)?, Corpus::at(""));
+        let in_file = |error: Error| error.within(self.path.display());
+        let folder = plain_name(catalog.model_of(&trace).map_err(in_file)?.name)?;
+        let target = corpus.traces().join(folder).join(format!("{name}.ron"));
+        let snapshot = corpus.snapshot(catalog, &trace, &target).map_err(in_file)?;
+        if !snapshot.as_recorded {
+            return Err(in_file(Error::new(
+                "this trace does not end as it records; `accept` brings it up to date",
+            )));
+        }
+        // A person's comments are part of the trace.
+        let text =
+            if self.source.is_artifact(&self.path) { trace.to_string() } else { read_text(&self.path)? };
+        if !save_as(&target, &text)? {
+            return Err(
+                Error::new("a different trace has this name; choose another").within(target.display())
+            );
+        }
+        snapshot.write()?;
+        console.line(format_args!("saved {} and {}", target.display(), snapshot.path.display()));
+        console.json(&json!({ "trace": target, "snapshot": snapshot.path, "length": trace.steps.len() }));
+        Ok(Status::Pass)
+    }
+}
+
+fn read_text(path: &Path) -> Result<String, Error> {
+    read_limited(path)
+        .map(|bytes| String::from_utf8_lossy(&bytes).into())
+        .map_err(|error| error.within(path.display()))
+}
+
+/// Record what traces do now, after a fix or another intended change
+///
+/// Each trace keeps its schedule, less the steps that are no longer possible, and gets its present
+/// outcome. One in corpus/ also gets a new snapshot.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  schedfuzz accept corpus/tqgmx/lost-request.ron")]
+pub struct Accept {
+    /// Trace files, or folders of them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+}
+
+impl Accept {
+    pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
+        let (mut status, mut accepted) = (Status::Pass, Vec::new());
+        for found in self.paths.iter().flat_map(|path| at_least_one_trace(path)) {
+            match found.and_then(|path| accept(catalog, &path).map_err(|error| error.within(path.display())))
+            {
+                Ok(summary) => {
+                    console.line(&summary);
+                    accepted.push(summary);
+                }
+                Err(error) => {
+                    console.error(&error);
+                    status = Status::BadInput;
+                }
+            }
+        }
+        Ok(console.conclude(status, [json!({ "accepted": accepted })]))
+    }
+}
+
+fn accept(catalog: &Catalog, path: &Path) -> Result<String, Error> {
+    let old = Trace::load(path)?;
+    let mut new = old.clone();
+    if !catalog.replay(&old).is_ok_and(|ending| ending.as_recorded) {
+        new = (catalog.model_of(&old)?.adapt)(&old)?.trace;
+        write_atomically(path, &new.with_comments_of(&read_text(path)?))?;
+    }
+    let path_in_full = std::path::absolute(path).map_err(Error::new)?;
+    if let Some(corpus) = Corpus::around(&path_in_full) {
+        corpus.snapshot(catalog, &new, &path_in_full)?.write()?;
+    }
+    let before = if new == old {
+        String::new()
+    } else {
+        format!(" (was: {} steps, {})", old.steps.len(), old.outcome)
+    };
+    Ok(format!("{}: {} steps, {}{before}", path.display(), new.steps.len(), new.outcome))
+}

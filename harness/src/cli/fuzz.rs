@@ -1,0 +1,91 @@
+//! `fuzz`
+
+use super::instance::{Instance, parse_time};
+use super::{Console, Status};
+use crate::catalog::{Catalog, Finding, keep};
+use crate::fuzz::{FuzzOptions, Shard, Strategy};
+use crate::model::Error;
+use serde_json::json;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::time::Duration;
+
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+/// Search schedules at random, shrink a failure and write its trace
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  schedfuzz fuzz tqgmx --time 1m
+  schedfuzz fuzz tqgmx -p processes=5 -p fault=no-token-drain
+  schedfuzz fuzz dijkstra-k -p processes=20 --maximize convergence")]
+pub struct Fuzz {
+    #[command(flatten)]
+    instance: Instance,
+    /// The same seed gives the same runs, on any number of threads
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Stop after this many runs, counted over all shards
+    #[arg(long, value_name = "N")]
+    runs: Option<NonZeroU64>,
+    /// Stop after this time [default: 10s, unless --runs is given]
+    #[arg(long, value_parser = parse_time)]
+    time: Option<Duration>,
+    /// How schedules are chosen
+    #[arg(long, value_enum, default_value_t)]
+    strategy: Strategy,
+    /// The most steps that a strategy chooses in one run [default: grows with the processes]
+    #[arg(long, value_name = "N")]
+    depth: Option<NonZeroUsize>,
+    /// Search for the run in which this convergence property or measure is largest
+    #[arg(long, value_name = "PROPERTY", conflicts_with_all = ["strategy", "from"])]
+    maximize: Option<String>,
+    /// Go on after a failure, and keep a trace of each distinct one
+    #[arg(long)]
+    keep_going: bool,
+    /// Run part I of a campaign of N parts, counted from 0
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+}
+
+impl Fuzz {
+    pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
+        let ((model, setup), control) = (self.instance.resolve(catalog, console)?, console.control());
+        let options = FuzzOptions {
+            seed: self.seed,
+            runs: self.runs.map(NonZeroU64::get),
+            time: self.time.or(self.runs.is_none().then_some(DEFAULT_TIME)),
+            threads: self.instance.threads,
+            strategy: self.strategy,
+            depth: self.depth,
+            shard: self.shard.unwrap_or_default(),
+            keep_going: self.keep_going,
+            maximize: self.maximize,
+        };
+        let report = (model.fuzz)(&setup, &options, &control)?;
+        let search_seconds = console.seconds();
+        let findings: Vec<_> =
+            report.failures.into_iter().map(|raw| keep(model, raw, &self.instance.out, &control)).collect();
+
+        report.statistics.to_string().lines().for_each(|line| console.line(line));
+        let mut parts =
+            vec![json!(report.statistics), json!({ "seed": self.seed, "search_seconds": search_seconds })];
+        if let Some((value, verified)) = report.maximum {
+            console.line(format_args!("maximum: {value}"));
+            let worst_case = verified.ending.stabilization.map(|time| time.steps);
+            parts.push(json!({ "maximum": value, "worst_case": worst_case }));
+            parts.push(console.witness(&Finding::saved(verified, &self.instance.out)));
+        }
+        let mut failures = Vec::new();
+        for finding in &findings {
+            console.text("\n");
+            failures.push(console.finding(model, finding));
+        }
+        parts.extend(failures.first().cloned());
+        parts.push(json!({ "failures": self.keep_going.then_some(failures) }));
+        if findings.is_empty() {
+            let how = if report.interrupted { "until interrupted" } else { "in these runs" };
+            console
+                .line(format_args!("no violation found {how} ({search_seconds:.1} s, seed {})", self.seed));
+        }
+        Ok(console.conclude(if findings.is_empty() { Status::Pass } else { Status::Violation }, parts))
+    }
+}

@@ -1,0 +1,78 @@
+//! The arguments that `fuzz` and `check` share.
+
+use super::Console;
+use crate::catalog::{AnyModel, Catalog};
+use crate::model::Error;
+use crate::trace::{Setup, Trace};
+use clap::Args;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Settings {
+    /// Set a parameter. The value is RON, and a name may be bare
+    #[arg(short, long = "param", value_name = "KEY=VALUE")]
+    pub params: Vec<String>,
+    /// Check just these properties, and the preconditions
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub only: Vec<String>,
+}
+
+impl Settings {
+    pub fn setup(&self) -> Setup {
+        Setup {
+            params: self.params.clone(),
+            only: self.only.iter().map(|name| name.trim().into()).collect(),
+            from: None,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Instance {
+    /// The model; `list` names them
+    pub model: String,
+    #[command(flatten)]
+    pub settings: Settings,
+    /// Search on from the end of this trace
+    #[arg(long, value_name = "TRACE")]
+    pub from: Option<PathBuf>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// The folder for traces
+    #[arg(long, value_name = "DIR", default_value = "traces")]
+    pub out: PathBuf,
+}
+
+impl Instance {
+    /// The model and its setup. Says so if that is outside the model's assumptions.
+    pub fn resolve<'a>(
+        &self,
+        catalog: &'a Catalog,
+        console: &Console,
+    ) -> Result<(&'a AnyModel, Setup), Error> {
+        let (model, mut setup) = (catalog.find(&self.model)?, self.settings.setup());
+        if let Some(path) = &self.from {
+            let trace = Trace::load(path)?;
+            if trace.model.text != model.name {
+                let cause = format!("this is a trace of `{}`, not of `{}`", trace.model.text, model.name);
+                return Err(Error::new(cause).on_line(trace.model.line).within(path.display()));
+            }
+            setup.from = Some(trace);
+        }
+        let described = (model.describe)(&setup).map_err(|error| match &self.from {
+            Some(path) => error.within(path.display()),
+            None => error,
+        })?;
+        if let Some(how) = described.outside_assumptions {
+            console.note(format_args!("{how}; the properties are checked all the same"));
+        }
+        Ok((model, setup))
+    }
+}
+
+/// Reads a time such as `10s` or `2m`. A bare number is seconds.
+pub fn parse_time(text: &str) -> Result<std::time::Duration, humantime::DurationError> {
+    humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.into() })
+}

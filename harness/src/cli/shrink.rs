@@ -1,0 +1,51 @@
+//! `shrink`
+
+use super::source::Source;
+use super::{Console, Status};
+use crate::catalog::{Catalog, Finding};
+use crate::model::Error;
+use crate::trace::write_atomically;
+use std::path::PathBuf;
+
+/// Write a minimal trace with the same failure
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  schedfuzz shrink long.ron\n  schedfuzz shrink long.ron --in-place")]
+pub struct Shrink {
+    /// The failing trace
+    path: PathBuf,
+    /// The folder for the result
+    #[arg(long, value_name = "DIR", default_value = "traces")]
+    out: PathBuf,
+    /// Replace the file with the result
+    #[arg(long, conflicts_with_all = ["out", "model"])]
+    in_place: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Shrink {
+    pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
+        let (trace, control) = (self.source.load(catalog, &self.path)?, console.control());
+        let in_file = |error: Error| error.within(self.path.display());
+        let model = catalog.model_of(&trace).map_err(in_file)?;
+        let finding = if self.in_place {
+            let replace = |text: String| write_atomically(&self.path, &text);
+            let verified = (model.shrink)(&trace, &control, &mut |better| _ = replace(better.to_string()))
+                .map_err(in_file)?;
+            Finding {
+                path: replace(verified.trace.to_string()).map(|()| self.path.clone()),
+                verified,
+                raw: None,
+            }
+        } else {
+            Finding::shrunk(model, &trace, &self.out, &control).map_err(in_file)?
+        };
+        console.line(format_args!(
+            "shrunk from {} to {} steps",
+            trace.steps.len(),
+            finding.verified.trace.steps.len()
+        ));
+        console.text("\n");
+        Ok(console.conclude(Status::Violation, [console.finding(model, &finding)]))
+    }
+}
