@@ -84,7 +84,10 @@ impl Model for TwoPhaseCommit {
             Some(true) => all.iter().for_each(|manager| moves.may(manager, Move::ReceiveCommit(manager))),
             Some(false) => all.iter().for_each(|manager| moves.may(manager, Move::ReceiveAbort(manager))),
             None => {
-                state.prepared_messages.iter().for_each(|from| moves.may(coordinator, Move::ReceivePrepared(from)));
+                state
+                    .prepared_messages
+                    .iter()
+                    .for_each(|from| moves.may(coordinator, Move::ReceivePrepared(from)));
                 moves.may(coordinator, Move::Decide { commit: false });
                 if state.known_prepared == all {
                     moves.may(coordinator, Move::Decide { commit: true });

@@ -82,10 +82,11 @@ impl<'a> Traffic<'a> {
         view.messages().for_each(|envelope @ Envelope { to, msg, .. }| {
             match msg {
                 Msg::Request(request) => {
-                    return traffic.ahead |= Set::when(request.ts > view.nodes[request.process].ts, request.process);
+                    return traffic.ahead |=
+                        Set::when(request.ts > view.nodes[request.process].ts, request.process);
                 }
                 Msg::Token(token) => {
-                    (traffic.token, traffic.tokens) = (Some(token), traffic.tokens + 1);
+                    (traffic.token, traffic.tokens) = (Some(&**token), traffic.tokens + 1);
                     return traffic.tokens_to.add(Set::of(*to));
                 }
                 _ => {}
@@ -181,7 +182,8 @@ impl Standing {
         }
         for request in &token.req_q {
             standing.queued.add(Set::of(request.process));
-            standing.misqueued |= Set::when(view.nodes[request.process].grp != Some(request.group), request.process);
+            standing.misqueued |=
+                Set::when(view.nodes[request.process].grp != Some(request.group), request.process);
         }
         standing
     }

@@ -44,13 +44,19 @@ impl Coterie {
             Self::Singleton => Set::of(Pid(0)),
             Self::Grid => {
                 let side = (processes - 1).isqrt() + 1;
-                let cross = |cell: usize| (0..side).flat_map(move |i| [cell / side * side + i, i * side + cell % side]);
+                let cross = |cell: usize| {
+                    (0..side).flat_map(move |i| [cell / side * side + i, i * side + cell % side])
+                };
                 choose.pick("quorum", Numbered(processes, |cell| cross(cell).map(folded).collect()))
             }
             Self::ProjectivePlane => {
                 let points = |set: &[usize]| set.len() * (set.len() - 1) + 1;
-                let set = DIFFERENCE_SETS.into_iter().find(|set| points(set) >= processes).expect("73 points suffice");
-                let line = |shift: usize| set.iter().map(|point| folded((point + shift) % points(set))).collect();
+                let set = DIFFERENCE_SETS
+                    .into_iter()
+                    .find(|set| points(set) >= processes)
+                    .expect("73 points suffice");
+                let line =
+                    |shift: usize| set.iter().map(|point| folded((point + shift) % points(set))).collect();
                 choose.pick("quorum", Numbered(points(set), line))
             }
         }

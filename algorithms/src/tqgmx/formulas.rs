@@ -13,7 +13,8 @@ type Columns = SmallVec<[Column; 8]>;
 pub(super) fn check(view: &Global, check: &mut Check) {
     let mut columns: Columns = smallvec![Column::default(); view.nodes.len()];
     let (roll, traffic) = (Roll::of(view), Traffic::of(view, &mut columns, |_| true));
-    let token = roll.has_token.first().and_then(|holder| view.nodes[holder].token.as_deref()).or(traffic.token);
+    let token =
+        roll.has_token.first().and_then(|holder| view.nodes[holder].token.as_deref()).or(traffic.token);
     let mut judge = Judge { view, token, check };
 
     judge.theorems(&roll);
@@ -60,20 +61,28 @@ impl Judge<'_> {
         let nodes = self.view.nodes;
         let mut groups = roll.in_cs.iter().map(|p| nodes[p].grp);
         let in_cs = roll.in_cs;
-        self.check.holds(SAFETY, groups.next().is_none_or(|first| groups.all(|group| group == first)), move || {
-            let each = in_cs.iter().map(|p| format!("{p} is in group {}", Value::of(&nodes[p].grp)));
-            each.collect::<Vec<_>>().join(", and ")
-        });
+        self.check.holds(
+            SAFETY,
+            groups.next().is_none_or(|first| groups.all(|group| group == first)),
+            move || {
+                let each = in_cs.iter().map(|p| format!("{p} is in group {}", Value::of(&nodes[p].grp)));
+                each.collect::<Vec<_>>().join(", and ")
+            },
+        );
         self.check.each_leads_to(LIVENESS, Set::all(nodes.len()) - roll.idle - roll.in_cs, roll.in_cs);
     }
 
     /// The formulas that do not look inside the token.
     #[inline]
     fn processes(&mut self, roll: &Roll, traffic: &Traffic) {
-        let Roll { idle, in_cs, has_group, main, sub, has_token, has_home, has_acqs, has_acks, leaving, .. } = *roll;
+        let Roll {
+            idle, in_cs, has_group, main, sub, has_token, has_home, has_acqs, has_acks, leaving, ..
+        } = *roll;
         let (everyone, tokens) = (Set::all(self.view.nodes.len()), traffic.tokens);
         let if_in_transit = |set: Set| if tokens == 1 { set } else { Set::EMPTY };
-        self.check.holds(INV1, has_token.len() + tokens == 1, move || format!("held by {has_token}, and {tokens} in transit"));
+        self.check.holds(INV1, has_token.len() + tokens == 1, move || {
+            format!("held by {has_token}, and {tokens} in transit")
+        });
         self.none(INV6, traffic.ahead);
         self.none(INV7, roll.ahead);
         self.none(INV10, (everyone - idle) ^ has_group);
@@ -98,12 +107,17 @@ impl Judge<'_> {
         let (tokens, subtokens, size) = (traffic.tokens_to, traffic.subtokens_to, token.g_size);
         let trying = Set::all(self.view.nodes.len()) - roll.idle - roll.in_cs;
         let granted = queued.some | tokens.some | subtokens.some;
-        let granted_twice = tokens.many | subtokens.many | queued.some & (tokens.some | subtokens.some) | tokens.some & subtokens.some;
+        let granted_twice = tokens.many
+            | subtokens.many
+            | queued.some & (tokens.some | subtokens.some)
+            | tokens.some & subtokens.some;
         let (users, on_loan) = (roll.main | roll.sub, traffic.on_loan);
         let shown = move || format!("the token is {}", Value::of(token));
 
         self.check.holds(INV2, users.len() + on_loan == size as usize, move || {
-            format!("gSize is {size}, but {users} use a token and {on_loan} subtokens and releases are in transit")
+            format!(
+                "gSize is {size}, but {users} use a token and {on_loan} subtokens and releases are in transit"
+            )
         });
         self.none(INV3, roll.idle - (seen - granted));
         self.none(INV4, trying - (unseen - granted) - (seen & (granted - granted_twice)));
@@ -121,7 +135,8 @@ impl Judge<'_> {
     #[inline]
     fn pair(&mut self, i: Pid, k: Pid, column: &Column) {
         let (lender, borrower) = (self.view.nodes[i], self.view.nodes[k]);
-        let (lent, told, asked) = (i32::from(column.balance.lent), i32::from(column.balance.told), i32::from(column.balance.asked));
+        let (lent, told, asked) =
+            (i32::from(column.balance.lent), i32::from(column.balance.told), i32::from(column.balance.asked));
         // Each is a difference of the supplement's totals, from i to k or back.
         let out = lent + column.count(&Msg::Release); // S subtoken - R release
         let held = lent - column.count(&Msg::Subtoken); // R subtoken - S release
@@ -131,7 +146,9 @@ impl Judge<'_> {
         let is_home = borrower.home == Some(i);
 
         let view = self.view;
-        let mut holds = |formula, condition| self.check.holds(formula, condition, move || describe_pair(view, i, k, column));
+        let mut holds = |formula, condition| {
+            self.check.holds(formula, condition, move || describe_pair(view, i, k, column))
+        };
         holds(INV22, 0 <= out);
         holds(INV23, accounts_for_subtokens(column, (borrower.holding == Some(Holding::Sub)) & is_home));
         holds(INV24, lender.token.is_some() | (out <= 0));
