@@ -1,7 +1,7 @@
 //! What goes into the page. `tests/browser` tests what the page makes of it.
 
 use crate::stories::{self, BIG, HOSTILE};
-use schedfuzz_harness::render::Format;
+use schedfuzz_harness::render::{Format, printable};
 use schedfuzz_harness::trace::{Story, Trace};
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ fn a_story_changes_nothing_but_the_data() {
     for story in stories::all() {
         assert!(split(&story).1 == page, "{}", story.trace);
     }
-    assert!(data(&stories::relay())["texts"].as_array().unwrap().contains(&HOSTILE.into()));
+    assert!(data(&stories::relay())["texts"].as_array().unwrap().contains(&printable(HOSTILE).into()));
 }
 
 #[test]

@@ -136,7 +136,9 @@ impl Sketch {
             self.lines.extend(together.then(|| Line::Statement(format!("par step {number}"))));
             for act in frame.acts.iter().take(LISTED) {
                 let own = [Owner::Process(act.process), Owner::System].map(|owner| results.remove(&owner));
-                let lines = [format!("{number}. {}", act.words)].into_iter().chain(own.into_iter().flatten());
+                let lines = [format!("{number}. {}", act.words)]
+                    .into_iter()
+                    .chain(own.into_iter().flatten().map(|text| format!("now {text}")));
                 let lines: Vec<_> = lines.map(|line| escape(&line, BRIEF)).collect();
                 self.note(phrases::actor(story, frame, act), lines.join("<br/>"));
             }

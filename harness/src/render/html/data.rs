@@ -2,7 +2,7 @@
 
 use super::outline::Outline;
 use crate::model::{Fate, Layout, Owner, Pid};
-use crate::render::phrases;
+use crate::render::{phrases, printable};
 use crate::trace::{Outcome, Story};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
@@ -11,19 +11,19 @@ use std::hash::Hash;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Data<'a> {
-    model: &'a str,
+    model: Words<&'a str>,
     settings: Vec<String>,
     layout: &'static str,
     processes: usize,
     edges: &'a [(Pid, Pid)],
     fails: bool,
-    verdict: String,
-    remarks: Vec<(&'static str, String)>,
+    verdict: Words<String>,
+    remarks: Vec<(&'static str, Words<String>)>,
     loop_start: Option<usize>,
     parts: Vec<Part>,
     frames: Vec<Frame>,
     messages: Vec<Message>,
-    texts: Pool<&'a str>,
+    texts: Pool<Words<&'a str>>,
     acts: Pool<Act<'a>>,
     changes: Pool<Change>,
     ron: String,
@@ -39,7 +39,7 @@ struct Part {
 #[derive(PartialEq, Eq, Hash, Serialize)]
 struct Act<'a> {
     process: Option<Pid>,
-    words: &'a str,
+    words: Words<&'a str>,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -77,7 +77,9 @@ impl<'a> Data<'a> {
         let places: FxHashMap<Owner, usize> = story.start.iter().map(|(owner, _)| *owner).zip(0..).collect();
         let frames = story.frames.iter().map(|frame| Frame {
             acts: (frame.acts.iter())
-                .map(|act| acts.add(Act { process: phrases::actor(story, frame, act), words: &act.words }))
+                .map(|act| {
+                    acts.add(Act { process: phrases::actor(story, frame, act), words: Words(&act.words) })
+                })
                 .collect(),
             changes: (frame.changes.iter())
                 .filter_map(|(owner, change)| {
@@ -91,18 +93,22 @@ impl<'a> Data<'a> {
                 .collect(),
             fault: frame.fault,
             taken: frame.taken.map(|(id, _)| id.0),
-            labels: frame.labels.iter().map(|(process, label)| (*process, texts.add(&**label))).collect(),
+            labels: frame
+                .labels
+                .iter()
+                .map(|(process, label)| (*process, texts.add(Words(&**label))))
+                .collect(),
             renumbered: frame
                 .renumbered
                 .iter()
-                .map(|(id, letter)| (id.0, texts.add(&letter.label)))
+                .map(|(id, letter)| (id.0, texts.add(Words(&letter.label))))
                 .collect(),
-            reached: frame.reached.iter().map(|witness| texts.add(witness)).collect(),
+            reached: frame.reached.iter().map(|witness| texts.add(Words(witness))).collect(),
         });
         let frames = frames.collect();
         let messages = story.messages.iter().map(|message| {
             let (letter, (ended, fate)) = (&message.letter, message.ended.unzip());
-            let label = texts.add(&letter.label);
+            let label = texts.add(Words(&letter.label));
             Message(
                 letter.from,
                 letter.to,
@@ -119,7 +125,7 @@ impl<'a> Data<'a> {
             value: Outline::of(value),
         });
         Self {
-            model: &story.trace.model.text,
+            model: Words(&story.trace.model.text),
             settings: phrases::settings(story).collect(),
             layout: match story.layout {
                 Layout::Global => "global",
@@ -129,8 +135,11 @@ impl<'a> Data<'a> {
             processes: story.processes,
             edges: &story.edges,
             fails: story.ending.outcome != Outcome::Pass,
-            verdict: phrases::verdict(story),
-            remarks: phrases::remarks(story),
+            verdict: Words(phrases::verdict(story)),
+            remarks: phrases::remarks(story)
+                .into_iter()
+                .map(|(heading, text)| (heading, Words(text)))
+                .collect(),
             loop_start: phrases::loop_start(story),
             parts: parts.collect(),
             frames,
@@ -140,6 +149,16 @@ impl<'a> Data<'a> {
             changes,
             ron: story.trace.to_string(),
         }
+    }
+}
+
+/// A model's own words. A right-to-left override among them would turn the page's words round too.
+#[derive(PartialEq, Eq, Hash)]
+struct Words<T>(T);
+
+impl<T: AsRef<str>> Serialize for Words<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&printable(self.0.as_ref()))
     }
 }
 

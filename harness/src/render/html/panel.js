@@ -5,7 +5,7 @@ function drawPanel(cursor) {
   const { step } = cursor;
   const { fault, reached = [] } = story.frames[step];
   const [acts, changes] = [actsOf(step), cursor.changes()];
-  const subset = acts.length > 1 && `${acts.length} processes at once`;
+  const subset = acts.length > 1 && `${acts.length} moves`;
   const title = [step ? `Step ${step}` : "Start", subset, fault && "fault", isLooping(step) && "in the loop"];
   const moves = capped(acts.length, 6, (at) => element("div", "", acts[at].words));
   const witnesses = reached.map((index) => story.texts[index]).join(", ");
