@@ -6,6 +6,7 @@ mod corpus;
 mod fuzz;
 mod instance;
 mod list;
+mod new;
 mod replay;
 mod show;
 mod shrink;
@@ -47,6 +48,7 @@ enum Command {
     Show(show::Show),
     Save(corpus::Save),
     Accept(corpus::Accept),
+    New(new::New),
 }
 
 /// The exit status of a command. Over several files, the greatest counts.
@@ -94,6 +96,7 @@ impl Command {
             Self::Show(command) => command.run(catalog, console),
             Self::Save(command) => command.run(catalog, console),
             Self::Accept(command) => command.run(catalog, console),
+            Self::New(command) => command.run(console),
         }
     }
 }

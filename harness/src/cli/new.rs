@@ -1,0 +1,117 @@
+//! `new`
+
+use super::{Console, Status};
+use crate::model::Error;
+use crate::testing::Corpus;
+use crate::trace::{Trace, tell, write_atomically};
+use serde_json::json;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+/// The new crate's protocol is compiled here too, so that its first snapshot is this release's own.
+#[path = "../../template/lib.rs"]
+#[rustfmt::skip]
+mod protocol;
+
+const TRACE_PATH: &str = "corpus/election/one-candidate.ron";
+const TRACE: &str = include_str!("../../template/one-candidate.ron");
+
+/// `cargo package` leaves out a folder with a `Cargo.toml`, so the templates have other names.
+const FILES: [(&str, &str); 9] = [
+    ("Cargo.toml", include_str!("../../template/manifest.toml")),
+    (".cargo/config.toml", include_str!("../../template/cargo-config.toml")),
+    (".gitignore", include_str!("../../template/gitignore")),
+    ("src/lib.rs", include_str!("../../template/lib.rs")),
+    ("src/main.rs", include_str!("../../template/main.rs")),
+    ("tests/schedules.rs", include_str!("../../template/schedules.rs")),
+    ("fuzz/Cargo.toml", include_str!("../../template/fuzz-manifest.toml")),
+    ("fuzz/fuzz_targets/sched.rs", include_str!("../../template/sched.rs")),
+    (TRACE_PATH, TRACE),
+];
+
+/// Cargo's own folders, the crates that come with Rust, and what the new crate builds or depends on.
+const TAKEN: &[&str] = &[
+    "build",
+    "deps",
+    "examples",
+    "incremental",
+    "alloc",
+    "core",
+    "std",
+    "test",
+    "sched",
+    "schedfuzz-harness",
+];
+
+/// Write a crate with a small protocol, this command line, tests and a cargo-fuzz target
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  schedfuzz new my-protocol")]
+pub struct New {
+    /// The name of the crate and of its new folder
+    name: String,
+    /// The source folder of schedfuzz-harness [default: the one this program was built from]
+    #[arg(long, value_name = "DIR")]
+    harness: Option<PathBuf>,
+}
+
+impl New {
+    pub fn run(self, console: &Console) -> Result<Status, Error> {
+        let (name, root) = (crate_name(&self.name)?, Path::new(&self.name));
+        let harness = match &self.harness {
+            Some(folder) => path_dependency(folder)?,
+            None => path_dependency(Path::new(env!("CARGO_MANIFEST_DIR"))).unwrap_or_else(|_| {
+                console.note(
+                    "the source of schedfuzz-harness is no longer where this program was built, so \
+                     Cargo.toml asks a registry for it; --harness DIR names a copy instead",
+                );
+                json!(env!("CARGO_PKG_VERSION")).to_string()
+            }),
+        };
+        // Making the folder is the test that it is new, so nothing can be overwritten.
+        std::fs::create_dir(root).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => Error::new("this exists already; choose another name").within(name),
+            _ => Error::new(error).within(name),
+        })?;
+        fill(root, name, &harness).inspect_err(|_| _ = std::fs::remove_dir_all(root))?;
+        console.text(&format!(
+            "created {name}, with its protocol in src/lib.rs\n\nnext:\n  cd {name}\n  cargo test\n  \
+             cargo run -- fuzz election -p duplicates=1\n  cargo fuzz run sched\n"
+        ));
+        console.json(&json!({ "crate": name }));
+        Ok(Status::Pass)
+    }
+}
+
+fn crate_name(name: &str) -> Result<&str, Error> {
+    let plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if !plain || name.len() > 64 {
+        let rule = "begin with a letter, and use at most 64 ASCII letters, digits, `-` and `_`";
+        Err(Error::new(format!("`{name}` cannot name a crate: {rule}")))
+    } else if TAKEN.contains(&name) {
+        Err(Error::new(format!("`{name}` cannot name a crate: the build uses that name")))
+    } else {
+        Ok(name)
+    }
+}
+
+/// The dependency on the harness in `folder`, as TOML.
+fn path_dependency(folder: &Path) -> Result<String, Error> {
+    let refuse = |cause: &str| Error::new(cause).within(folder.display());
+    let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+    if !manifest.lines().any(|line| line == concat!("name = \"", env!("CARGO_PKG_NAME"), "\"")) {
+        return Err(refuse("this folder does not hold the Cargo.toml of schedfuzz-harness"));
+    }
+    let whole = std::path::absolute(folder).map_err(|error| refuse(&error.to_string()))?;
+    let text = whole.to_str().ok_or_else(|| refuse("Cargo.toml can only hold a path in UTF-8"))?;
+    // TOML reads JSON's escapes.
+    Ok(format!("{{ path = {} }}", json!(text)))
+}
+
+fn fill(root: &Path, name: &str, harness: &str) -> Result<(), Error> {
+    for (path, text) in FILES {
+        write_atomically(&root.join(path), &text.replace("{name}", name).replace("{harness}", harness))?;
+    }
+    let story = tell::<protocol::ElectionModel>(&Trace::parse(TRACE)?)?;
+    Corpus::at(root).snapshot_of(&story, &root.join(TRACE_PATH)).write()
+}
