@@ -17,14 +17,13 @@ impl Default for TwoPhaseCommit {
 /// Every variable. Messages are never removed, so each kind is the set of its senders, or a flag.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct State {
-    /// A manager in none of these three sets is working.
+    /// The managers that have ever prepared, and said so. One in none of these three sets is working.
     prepared: Set,
     committed: Set,
     aborted: Set,
     /// Whether the coordinator has committed; it tells the managers in the same step.
     decision: Option<bool>,
     known_prepared: Set,
-    prepared_messages: Set,
 }
 
 /// A step of a manager or of the coordinator.
@@ -58,7 +57,8 @@ impl Algorithm for TwoPhaseCommit {
     }
 
     fn prepare(&mut self) -> Result<(), String> {
-        (1..=64).contains(&self.managers).then_some(()).ok_or("managers must be from 1 to 64".into())
+        let fits = (1..=Set::CAPACITY).contains(&self.managers);
+        fits.then_some(()).ok_or("managers must be 1 to 64".into())
     }
 
     fn draw(&mut self, draw: &mut Draw) {
@@ -80,40 +80,34 @@ impl Model for TwoPhaseCommit {
             moves.may(manager, Move::Prepare(manager));
             moves.may(manager, Move::GiveUp(manager));
         }
-        match state.decision {
-            Some(true) => all.iter().for_each(|manager| moves.may(manager, Move::ReceiveCommit(manager))),
-            Some(false) => all.iter().for_each(|manager| moves.may(manager, Move::ReceiveAbort(manager))),
-            None => {
-                state
-                    .prepared_messages
-                    .iter()
-                    .for_each(|from| moves.may(coordinator, Move::ReceivePrepared(from)));
-                moves.may(coordinator, Move::Decide { commit: false });
-                if state.known_prepared == all {
-                    moves.may(coordinator, Move::Decide { commit: true });
-                }
-            }
+        if let Some(commit) = state.decision {
+            let receive = [Move::ReceiveAbort, Move::ReceiveCommit][usize::from(commit)];
+            return all.iter().for_each(|to| moves.may(to, receive(to)));
+        }
+        for manager in state.prepared.iter() {
+            moves.may(coordinator, Move::ReceivePrepared(manager));
+        }
+        moves.may(coordinator, Move::Decide { commit: false });
+        if state.known_prepared == all {
+            moves.may(coordinator, Move::Decide { commit: true });
         }
     }
 
     fn step(&self, state: &mut State, chosen: &[Move], _: &mut Check) {
         match chosen[0] {
-            Move::Prepare(manager) => {
-                state.prepared.insert(manager);
-                state.prepared_messages.insert(manager);
-            }
+            Move::Prepare(manager) => state.prepared.insert(manager),
             Move::ReceivePrepared(manager) => state.known_prepared.insert(manager),
             Move::Decide { commit } => state.decision = Some(commit),
             Move::ReceiveCommit(manager) => state.committed.insert(manager),
             Move::GiveUp(manager) | Move::ReceiveAbort(manager) => state.aborted.insert(manager),
         }
-        state.prepared = state.prepared - state.committed - state.aborted;
     }
 
-    fn check(&self, State { committed, aborted, .. }: &State, check: &mut Check) {
-        let consistent = committed.is_empty() || aborted.is_empty();
-        check.holds(CONSISTENT, consistent, || format!("{committed} committed, and {aborted} aborted"));
-        check.sometimes(ALL_COMMIT, *committed == Set::all(self.managers));
-        check.sometimes(ALL_ABORT, *aborted == Set::all(self.managers));
+    fn check(&self, state: &State, check: &mut Check) {
+        let (committed, aborted) = (state.committed, state.aborted);
+        let why = || format!("{committed} committed, and {aborted} aborted");
+        check.holds(CONSISTENT, committed.is_empty() || aborted.is_empty(), why);
+        check.sometimes(ALL_COMMIT, committed == Set::all(self.managers));
+        check.sometimes(ALL_ABORT, aborted == Set::all(self.managers));
     }
 }
