@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 
 pub mod dijkstra;
+pub mod paxos;
+pub mod raft;
 pub mod ssmutex;
 pub mod tqgmx;
 pub mod two_phase_commit;
@@ -21,5 +23,7 @@ pub fn catalog() -> Catalog {
         Shared<dijkstra::ThreeState>,
         Shared<dijkstra::FourState>,
         two_phase_commit::TwoPhaseCommit,
+        paxos::PaxosModel,
+        raft::RaftModel,
     ]
 }
