@@ -32,7 +32,7 @@ class Graph {
   fit(width, height) {
     this.#size = [width, height];
     const [across, down] = this.#bounds.map(([low, high], axis) =>
-      Math.min(Math.max(this.#size[axis] - 40, 1) / (high - low + 1), this.#cell[axis] * 1.35),
+      Math.min(Math.max(this.#size[axis] - 56, 1) / (high - low + 1), this.#cell[axis] * 1.35),
     );
     const round = this.#placed.shape === "circle" && story.processes > 8;
     this.#unit = round ? [Math.min(across, down), Math.min(across, down)] : [across, down];
@@ -170,7 +170,15 @@ class Graph {
         shape("text", { class: "caption", y: 9 }, caption),
       );
     } else if (side >= 15) {
-      chip.append(shape("text", { style: `font-size: ${Math.min(side / 2, 13)}px` }, String(process)));
+      const style = `font-size: ${Math.min(side / 2, 13)}px`;
+      // A ring has room for the number outside, which leaves the inside to a short value.
+      const inside = this.#placed.shape === "circle" && typeof value === "string" && value.length <= 2;
+      chip.append(shape("text", { style }, inside ? value : String(process)));
+      if (inside) {
+        const point = this.#placed.points[process];
+        const [x, y] = point.map((at) => (at / Math.hypot(...point)) * (side / 2 + 13));
+        chip.append(shape("text", { class: "number", style, x, y }, `p${process}`));
+      }
     }
     return chip;
   }

@@ -39,8 +39,16 @@ function listOrNone(count, make) {
 /** @param {Change & {old: Outline}} change */
 function changeLine({ part, path, old, value }) {
   const owner = story.parts.length > 1 || !path ? [element("b", "", story.parts[part].name), " "] : [];
-  const [before, after] = [element("del", "", valueNode(old)), element("ins", "", valueNode(value))];
-  return element("div", "", ...owner, path && `${path} `, before, " → ", after);
+  const [before, after] = differing(old, value).map((shown) => valueNode(shown));
+  return element(
+    "div",
+    "",
+    ...owner,
+    path && `${path} `,
+    element("del", "", before),
+    " → ",
+    element("ins", "", after),
+  );
 }
 
 /** @param {number} step */

@@ -1,10 +1,12 @@
 // The sequence diagram: a lifeline for each process, and an arrow from each sending to its delivery.
 
 /** @typedef {[x: number, y: number]} Point */
-/** @typedef {{shaft: string, tip: string, cross: string, labels: Node[]}} Strokes */
+/** @typedef {{count: number, shaft: string, tip: string, cross: string, labels: Node[]}} Strokes */
 
 /** Below this width a column has no room for words. */
 const LEGIBLE_COLUMN = 60;
+/** More like messages than this in view are drawn faint, or they would hide all else. */
+const THICKET = 40;
 
 class Sequence {
   #steps;
@@ -94,11 +96,11 @@ class Sequence {
     const list = spells[process];
     const pieces = [];
     for (let at = spellAt(list, first - 1); at < list.length && list[at].step <= last; at++) {
-      const ends = [list[at].step || -1, list[at + 1]?.step ?? Infinity];
+      const ends = [list[at].step, list[at + 1]?.step ?? Infinity];
       const [top, bottom] = ends.map((step) => clamp(this.#steps.y(step), 0, this.#steps.height));
       pieces.push(
         shape("path", {
-          class: `lifeline ${tint(list[at].text)}`,
+          class: `lifeline ${tint(list[at].text)} ${classes({ narrow: this.#column < 24 })}`,
           d: `M${this.#x(process)} ${top}V${bottom}`,
         }),
       );
@@ -141,8 +143,8 @@ class Sequence {
     for (const [process, index] of step > 0 && this.#column >= LEGIBLE_COLUMN ? labels : []) {
       const text = clip(story.texts[index], this.#column * 0.8);
       const width = text.length * GLYPH + 10;
-      // The message's label takes the side that the message comes from.
-      const sender = taken === undefined ? -1 : story.messages[taken][0];
+      // A message's name takes the side that it comes from, and most arrows leave towards the middle.
+      const sender = taken === undefined ? (story.processes - 1) / 2 : story.messages[taken][0];
       const x = this.#beside(
         process,
         sender === process ? -this.#outward(process) : sender < process ? 1 : -1,
@@ -213,8 +215,9 @@ class Sequence {
         copy: copied !== null,
       };
       const name = classes({ message: true, ...kinds, lost: lost && !transit });
-      const layer = layers.get(name) ?? { shaft: "", tip: "", cross: "", labels: [] };
+      const layer = layers.get(name) ?? { count: 0, shaft: "", tip: "", cross: "", labels: [] };
       layers.set(name, layer);
+      layer.count++;
       // Dashing a line costs its whole length, also the part that is out of view.
       layer.shaft += `M${course.map(([, y]) => pointAt(course, clamp(y, top, bottom))).join("L")}`;
       const [before, end] = course.slice(-2);
@@ -230,10 +233,10 @@ class Sequence {
     const ordered = [...layers].sort(
       ([a], [b]) => Number(a.includes("current")) - Number(b.includes("current")),
     );
-    const groups = ordered.map(([name, { shaft, tip, cross }]) =>
+    const groups = ordered.map(([name, { count, shaft, tip, cross }]) =>
       shape(
         "g",
-        { class: name },
+        { class: count > THICKET ? `${name} thicket` : name },
         ...Object.entries({ shaft, tip, cross }).map(([part, d]) => shape("path", { class: part, d })),
       ),
     );
@@ -252,9 +255,10 @@ class Sequence {
     const side = from === to ? this.#outward(to) : Math.sign(from - to);
     const suffix = lost ? " (lost)" : copied === null ? "" : " (copy)";
     const text = clip(messageLabel(id, ended - 1), Math.max(this.#column * 1.2, 220)) + suffix;
-    // Under a level arrow there is room; a steep one leaves room beside it.
-    const steep = Math.abs(y - before[1]) > Math.abs(x - before[0]) * 0.6;
-    const at = { x: x + side * 14, y: y + (steep ? 3 : 10) };
+    // The name lies along a level arrow, to tell it from the reply. A steep arrow leaves room beside it.
+    const degrees = (Math.atan2(y - before[1], Math.abs(x - before[0])) * 180) / Math.PI;
+    const along = { x: x + side * 22, y: y - 9, transform: `rotate(${-side * degrees} ${x} ${y})` };
+    const at = from === to ? { x: x + side * 38, y } : degrees < 24 ? along : { x: x + side * 20, y: y + 2 };
     return shape("text", { class: side > 0 ? "start" : "end", ...at }, text);
   }
 }

@@ -1,6 +1,6 @@
 // The list of steps. Only the rows in view exist, and the sequence diagram lines up with them.
 
-const ROW = 40;
+const ROW = 36;
 const HEAD = 58;
 
 class Steps {

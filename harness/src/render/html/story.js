@@ -49,7 +49,8 @@ const tints = new Map([
 
 story.frames.forEach(({ labels = [], renumbered = [] }, step) => {
   for (const [process, index] of labels) {
-    spells[process]?.push({ step, text: story.texts[index] });
+    if (step === 0) spells[process][0].text = story.texts[index];
+    else spells[process].push({ step, text: story.texts[index] });
     tint(story.texts[index]);
   }
   for (const [id, index] of renumbered) {

@@ -41,3 +41,23 @@ function variablesOf(value, places) {
     return [{ name: "", value, places }];
   return value[3].map((name, at) => ({ name, value: value[2][at], places: within(places, at) }));
 }
+
+/** Two long lists without the items at their ends that they share, so that a push reads as one.
+ * @param {Outline} old @param {Outline} value @returns {Outline[]} */
+function differing(old, value) {
+  if (typeof old === "string" || typeof value === "string" || old[0] !== "[" || value[0] !== "[")
+    return [old, value];
+  const [a, b] = [old[2], value[2]];
+  const same = (/** @type {number} */ at) => JSON.stringify(a.at(at)) === JSON.stringify(b.at(at));
+  let [head, tail] = [0, 0];
+  while (head < Math.min(a.length, b.length) && same(head)) head++;
+  while (head + tail < Math.min(a.length, b.length) && same(-1 - tail)) tail++;
+  if (head + tail < 3) return [old, value];
+  const [before, after] = [head, tail].map((count) => (count ? ["…"] : []));
+  return [a, b].map((items) => [
+    "[",
+    "]",
+    [...before, ...items.slice(head, items.length - tail), ...after],
+    [],
+  ]);
+}
