@@ -1,0 +1,18 @@
+//! Models that are wrong on purpose. The parameters `defect` and `place` say how and where.
+
+mod counters;
+mod defect;
+mod namesakes;
+mod ping;
+
+pub use counters::Counters;
+pub use namesakes::Namesakes;
+pub use ping::Ping;
+
+use schedfuzz_harness::{Catalog, Network, models};
+
+/// The faulty models, and then the bundled ones.
+pub fn catalog() -> Catalog {
+    let faulty = models![Counters, Network<Ping>, Namesakes];
+    Catalog([faulty.0, schedfuzz::catalog().0].concat())
+}
