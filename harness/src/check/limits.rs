@@ -1,14 +1,14 @@
 //! The limits of a search, and its progress against them.
 
 use super::CheckOptions;
-use crate::run::{Control, lock};
+use crate::run::{Control, Gauge, lock};
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::System;
 
 /// Why a search stopped before its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,20 +99,16 @@ pub struct Overseer<'a> {
     control: &'a Control,
     time: Option<Duration>,
     began: Instant,
-    system: System,
+    memory: Gauge,
 }
 
 impl<'a> Overseer<'a> {
     pub fn new(options: &CheckOptions, control: &'a Control) -> Self {
-        Self { control, time: options.time, began: Instant::now(), system: System::new() }
+        Self { control, time: options.time, began: Instant::now(), memory: Gauge::default() }
     }
 
     pub fn look(&mut self, status: &Status) {
-        if let Ok(me) = sysinfo::get_current_pid() {
-            let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
-            self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&[me]), false, memory);
-            status.resident.store(self.system.process(me).map_or(0, sysinfo::Process::memory), Relaxed);
-        }
+        status.resident.store(self.memory.resident(), Relaxed);
         if self.control.is_interrupted() {
             status.stop(Interruption::Signal);
         }

@@ -44,11 +44,11 @@ impl<M: Model> Rig<M> {
             free.then(|| knob.range.start() + index)
         };
         let mut model = instance.unprepared.clone();
-        if catch(|| model.draw(&mut Draw::new(&given, &mut turn))).is_err() {
+        if self.executor.pulse.aside(|| catch(|| model.draw(&mut Draw::new(&given, &mut turn)))).is_err() {
             return false;
         }
         if self.drawn.as_ref() != Some(&drawn) {
-            if prepare(&mut model).is_err() {
+            if self.executor.pulse.aside(|| prepare(&mut model)).is_err() {
                 return false;
             }
             self.executor.set_model(model);

@@ -1,6 +1,6 @@
 //! Catching a model that is not deterministic, or whose state grows without end.
 
-use super::{Executor, Failure};
+use super::{Executor, Failure, guard};
 use crate::model::{Choose, Model, PropertySet, Value, changes};
 use serde::Serialize;
 
@@ -29,11 +29,16 @@ fn packed_size(value: &impl Serialize) -> usize {
     postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0)
 }
 
+/// How large a state may grow from `start`.
+fn size_limit(start: &impl Serialize) -> usize {
+    (1 << 20) + 16 * packed_size(start)
+}
+
 impl<M: Model> Executor<M> {
     /// Finishes a start whose choices were `answers`.
     #[cold]
     pub(super) fn audit_start(&mut self, answers: &[u64]) -> Result<(), Failure> {
-        self.size_limit = (1 << 20) + 16 * packed_size(self.state());
+        self.size_limit = size_limit(self.state());
         self.repeat(&mut |this, first_time| {
             if !first_time {
                 let mut answers = answers.iter();
@@ -45,22 +50,30 @@ impl<M: Model> Executor<M> {
         })
     }
 
+    /// A step of a run that is audited, that is known to hang, or during which memory has surged.
     #[cold]
     pub(super) fn audited_step(&mut self, step: &[u32]) -> Result<(), Failure> {
+        self.halt()?;
         if self.audit.repeats(self.steps) == 0 {
-            return self.advance(step);
+            self.advance(step)?;
+        } else {
+            let before = self.checkpoint();
+            self.repeat(&mut |this, first_time| {
+                if !first_time {
+                    this.rewind(&before);
+                }
+                this.advance(step)
+            })?;
         }
-        let before = self.checkpoint();
-        self.repeat(&mut |this, first_time| {
-            if !first_time {
-                this.rewind(&before);
+        let size = packed_size(self.state());
+        let overgrown = match self.audit {
+            // This run's start was not measured. With a wide margin, the audit of its replay will agree.
+            Audit::Off => {
+                size > 8 << 20 && size > 8 * size_limit(&Choose::simplest(|it| self.model().start(it)))
             }
-            this.advance(step)
-        })?;
-        match packed_size(self.state()) {
-            size if size > self.size_limit => Err(Failure::Growth(size)),
-            _ => Ok(()),
-        }
+            Audit::Sampled | Audit::Thorough => size > self.size_limit,
+        };
+        if overgrown { Err(Failure::Growth(size)) } else { Ok(()) }
     }
 
     /// Runs `attempt` several times, and compares what each leaves behind.
@@ -68,12 +81,19 @@ impl<M: Model> Executor<M> {
         &mut self,
         attempt: &mut dyn FnMut(&mut Self, bool) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let first = attempt(self, true);
+        let first = guard(|| attempt(self, true));
+        let failed = self.check.failed;
         let (state, moves) = (self.state().clone(), self.moves.items.clone());
         for _ in 0..self.audit.repeats(self.steps) {
             self.check.failed = None;
-            let again = attempt(self, false);
-            let difference = if *self.state() != state {
+            self.pulse.renew();
+            let again = guard(|| attempt(self, false));
+            let panics = |result: &Result<(), Failure>| matches!(result, Err(Failure::Panic { .. }));
+            let difference = if panics(&first) && panics(&again) {
+                continue;
+            } else if panics(&first) || panics(&again) {
+                "it panics one time and not the next".into()
+            } else if *self.state() != state {
                 let differences = changes(&Value::of(&state), &Value::of(self.state()));
                 let first = differences.first().map(|c| format!(": {} is {} or {}", c.path, c.old, c.new));
                 format!("it leads to different states{}", first.unwrap_or_default())
@@ -87,6 +107,7 @@ impl<M: Model> Executor<M> {
             self.check.failed = None;
             return Err(Failure::Nondeterminism(difference));
         }
+        self.check.failed = failed;
         first
     }
 }

@@ -20,6 +20,7 @@ pub struct Executor<M: Model> {
     pub waiting: Vec<u64>,
     /// The steps begun in this run.
     pub steps: usize,
+    /// Like `halt_at`, it must be switched on before the start.
     pub audit: Audit,
     pub(super) size_limit: usize,
     pub pulse: Arc<Pulse>,
@@ -122,7 +123,9 @@ impl<M: Model> Executor<M> {
         self.serial = self.serial.wrapping_add(1);
         self.waiting.clear();
         self.waiting.resize(self.check.marks.len(), 0);
-        self.next_tick()?;
+        self.pulse.set_wary(self.audit != Audit::Off || self.halt_at.is_some());
+        self.next_tick();
+        self.halt()?;
         let (mut tick, mut answers) = (self.tick, Vec::new());
         self.state = Some(self.model.start(&mut Choose::new(&mut |question| {
             let index = answer(question);
@@ -142,9 +145,13 @@ impl<M: Model> Executor<M> {
     }
 
     #[inline]
-    fn next_tick(&mut self) -> Result<(), Failure> {
+    fn next_tick(&mut self) {
         self.tick.0 += 1;
         self.pulse.beat(self.serial, self.tick);
+    }
+
+    /// Reports a hang if this is the tick that is known to hang.
+    pub(super) fn halt(&self) -> Result<(), Failure> {
         if self.halt_at == Some(self.tick) { Err(Failure::Hang) } else { Ok(()) }
     }
 
@@ -157,8 +164,8 @@ impl<M: Model> Executor<M> {
     #[inline]
     pub fn step(&mut self, step: &[u32]) -> Result<(), Failure> {
         self.steps += 1;
-        self.next_tick()?;
-        if self.audit != Audit::Off { self.audited_step(step) } else { self.advance(step) }
+        self.next_tick();
+        if self.pulse.is_wary() { self.audited_step(step) } else { self.advance(step) }
     }
 
     #[inline(never)]

@@ -1,7 +1,7 @@
 //! Panics in model code, as values.
 
-use super::Failure;
-use crate::model::{Algorithm, Error, NoOption, params};
+use super::{Failure, aside, supervise};
+use crate::model::{Algorithm, Draw, Error, NoOption, params};
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
@@ -39,11 +39,31 @@ pub fn guard<T>(body: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure>
 
 /// Checks `algorithm`'s parameters and derives the rest. A panic counts as a refusal.
 pub fn prepare<A: Algorithm>(algorithm: &mut A) -> Result<(), Error> {
-    guard(|| Ok(params::prepare(algorithm))).unwrap_or_else(|failure| match failure {
-        Failure::Panic { message, .. } => {
-            Err(Error::new(format!("the model panics on these parameters: {message}")))
+    guard(|| Ok(params::prepare(algorithm))).map_err(|failure| blame("prepare", &failure))?
+}
+
+/// [`prepare`] under the watchdog, for parameters that come from a user.
+///
+/// It also tries `draw`, since the engines take a panic there for a refusal of what was drawn.
+pub fn prepared<A: Algorithm>(mut algorithm: A) -> Result<A, Error> {
+    let work = move || {
+        prepare(&mut algorithm)?;
+        let tried = guard(|| {
+            algorithm.clone().draw(&mut Draw::new(&|_| true, &mut |_| None));
+            Ok(())
+        });
+        tried.map(|()| algorithm).map_err(|failure| blame("draw", &failure))
+    };
+    supervise(&[], || aside(work), || ())?.expect("no run is watched")
+}
+
+/// The error for a `failure` in a `method` of the model that is part of no run.
+pub fn blame(method: &str, failure: &Failure) -> Error {
+    Error::new(match failure {
+        Failure::Panic { message, location: Some(location) } => {
+            format!("the model panics in `{method}`, at {location}: {message}")
         }
-        _ => Err(Error::new("the model refuses these parameters")),
+        _ => format!("the model panics in `{method}`"),
     })
 }
 

@@ -8,6 +8,7 @@ mod executor;
 mod failure;
 mod fairness;
 mod guard;
+mod memory;
 mod stabilization;
 mod tape;
 mod watchdog;
@@ -19,11 +20,12 @@ pub(crate) use drive::{Ending, Scheduler, Turn, drive};
 pub(crate) use executor::{Checkpoint, Executor, make_step};
 pub(crate) use failure::Failure;
 pub(crate) use fairness::{Ledger, Rota};
-pub(crate) use guard::{catch, prepare};
+pub(crate) use guard::{blame, catch, guard, prepare, prepared};
+pub(crate) use memory::Gauge;
 pub use stabilization::Stabilization;
 pub(crate) use stabilization::Stopwatch;
 pub(crate) use tape::Tape;
-pub(crate) use watchdog::{Pulse, Stall, Tick, Watchdog, step_timeout, supervise, watched};
+pub(crate) use watchdog::{Pulse, Stall, Tick, Watchdog, aside, patience, supervise, watched};
 
 /// The most steps that a run or a trace may have.
 pub const STEP_LIMIT: usize = 2_000_000;

@@ -1,18 +1,25 @@
-//! Noticing model code that never returns.
+//! Noticing model code that never returns, or that eats memory.
 //!
 //! A thread cannot be stopped, so work runs on one that can be abandoned. Runs are deterministic, so
 //! the schedule that led to a hang is recovered by running again up to the tick at which it stalled.
 
+use super::memory::Gauge;
 use crate::model::Error;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 const VARIABLE: &str = "SCHEDFUZZ_STEP_TIMEOUT";
 
+thread_local! {
+    /// On a supervised thread, the pulse that [`aside`] beats.
+    static OWN_PULSE: OnceCell<Arc<Pulse>> = const { OnceCell::new() };
+}
+
 /// How long model code may run without returning.
-pub fn step_timeout() -> Result<Duration, Error> {
+fn step_timeout() -> Result<Duration, Error> {
     static TIMEOUT: LazyLock<Result<Duration, Error>> = LazyLock::new(|| match std::env::var(VARIABLE) {
         Ok(text) => humantime::parse_duration(&text).map_err(|error| Error::new(error).within(VARIABLE)),
         Err(_) => Ok(Duration::from_secs(5)),
@@ -20,9 +27,22 @@ pub fn step_timeout() -> Result<Duration, Error> {
     TIMEOUT.clone()
 }
 
+/// How long the watchdog waits and how to change that, to end a sentence with.
+pub fn patience() -> String {
+    format!(
+        "within {}; {VARIABLE} sets that time",
+        humantime::format_duration(step_timeout().unwrap_or_default())
+    )
+}
+
 /// How far a run has come: 1 as it begins, and one more for each choice of the start and each step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tick(pub u32);
+
+impl Tick {
+    /// Stands for model code that works on parameters, and so is part of no run.
+    const ASIDE: Self = Self(u32::MAX);
+}
 
 /// One thread's sign of life. Aligned so that two threads never write to one cache line.
 #[derive(Debug, Default)]
@@ -31,6 +51,9 @@ pub struct Pulse {
     job: AtomicU64,
     /// The job's serial number above its tick; 0 outside model code.
     beat: AtomicU64,
+    asides: AtomicU64,
+    /// Whether the run's steps need more than being made. One flag keeps all reasons out of the hot loop.
+    wary: AtomicBool,
 }
 
 impl Pulse {
@@ -49,6 +72,37 @@ impl Pulse {
     pub fn rest(&self) {
         self.beat.store(0, Relaxed);
     }
+
+    /// Shows life without leaving the tick.
+    pub fn renew(&self) {
+        self.beat.fetch_add(1 << 32, Relaxed);
+    }
+
+    #[inline]
+    pub fn set_wary(&self, wary: bool) {
+        self.wary.store(wary, Relaxed);
+    }
+
+    #[inline]
+    pub fn is_wary(&self) -> bool {
+        self.wary.load(Relaxed)
+    }
+
+    /// Runs `body`, which calls `prepare`, `draw` or `without`, between two runs.
+    #[inline]
+    pub fn aside<T>(&self, body: impl FnOnce() -> T) -> T {
+        let serial = self.asides.load(Relaxed) + 1;
+        self.asides.store(serial, Relaxed);
+        self.beat(serial as u32, Tick::ASIDE);
+        let result = body();
+        self.rest();
+        result
+    }
+}
+
+/// [`Pulse::aside`] for code that [`supervise`] runs, and that has no pulse at hand.
+pub fn aside<T>(body: impl FnOnce() -> T) -> T {
+    OWN_PULSE.with(|pulse| pulse.get_or_init(Arc::default).aside(body))
 }
 
 /// Where a thread got stuck.
@@ -64,6 +118,7 @@ pub struct Watchdog {
     /// Each pulse, its last beat, and for how many looks that has stood.
     watched: Vec<(Arc<Pulse>, u64, u128)>,
     patience: u128,
+    memory: Gauge,
 }
 
 impl Watchdog {
@@ -71,18 +126,29 @@ impl Watchdog {
 
     pub fn new(pulses: &[Arc<Pulse>]) -> Result<Self, Error> {
         let patience = step_timeout()?.as_millis().div_ceil(Self::PERIOD.as_millis()).max(1);
-        Ok(Self { watched: pulses.iter().map(|pulse| (Arc::clone(pulse), 0, 0)).collect(), patience })
+        let watched = pulses.iter().map(|pulse| (Arc::clone(pulse), 0, 0)).collect();
+        Ok(Self { watched, patience, memory: Gauge::default() })
     }
 
-    pub fn look(&mut self) -> Option<Stall> {
+    /// A run that is stuck, if one is. Code that is stuck outside a run has no trace, so that is an error.
+    pub fn look(&mut self) -> Result<Option<Stall>, Error> {
+        // A state that doubles would use up the memory long before one step used up the time.
+        let surges = self.memory.surges();
         for (pulse, last, looks) in &mut self.watched {
+            pulse.wary.fetch_or(surges, Relaxed);
             let beat = pulse.beat.load(Relaxed);
             *looks = if beat != 0 && beat == std::mem::replace(last, beat) { *looks + 1 } else { 0 };
         }
         let stalled = self.watched.iter().filter(|(_, _, looks)| *looks >= self.patience);
         let stalls =
             stalled.map(|(pulse, beat, _)| Stall { job: pulse.job.load(Relaxed), tick: Tick(*beat as u32) });
-        stalls.min_by_key(|stall| stall.job)
+        match stalls.min_by_key(|stall| stall.job) {
+            Some(Stall { tick: Tick::ASIDE, .. }) => Err(Error::new(format!(
+                "the model's `prepare`, `draw` or `without` does not return {}",
+                patience()
+            ))),
+            stall => Ok(stall),
+        }
     }
 }
 
@@ -93,10 +159,15 @@ pub fn supervise<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
     mut meanwhile: impl FnMut(),
 ) -> Result<Result<T, Stall>, Error> {
-    let mut watchdog = Watchdog::new(pulses)?;
+    let own = Arc::<Pulse>::default();
+    let mut watchdog = Watchdog::new(&[pulses, &[Arc::clone(&own)]].concat())?;
     let (answer, answered) = mpsc::channel();
     let builder = std::thread::Builder::new().stack_size(16 << 20);
-    let thread = builder.spawn(move || drop(answer.send(work()))).map_err(Error::new)?;
+    let work = move || {
+        OWN_PULSE.with(|pulse| _ = pulse.set(own));
+        drop(answer.send(work()));
+    };
+    let thread = builder.spawn(work).map_err(Error::new)?;
     loop {
         match answered.recv_timeout(Watchdog::PERIOD) {
             Ok(result) => return Ok(Ok(result)),
@@ -105,7 +176,7 @@ pub fn supervise<T: Send + 'static>(
                 thread.join().expect_err("a thread that ends without a panic answers"),
             ),
         }
-        if let Some(stall) = watchdog.look() {
+        if let Some(stall) = watchdog.look()? {
             return Ok(Err(stall));
         }
     }

@@ -3,7 +3,7 @@
 use super::case::{Action, Bench, Case, Start, Step, hash, make, step_without};
 use super::shortcut;
 use crate::model::{Daemon, Draw, Model, Pid, Role};
-use crate::run::{Tape, catch, prepare};
+use crate::run::{Tape, aside, catch, prepare};
 use crate::trace::Pick;
 use rustc_hash::FxHashMap;
 
@@ -100,8 +100,8 @@ fn drop_steps<M: Model>(bench: &mut Bench<M>) -> bool {
 
 /// `model` made ready to run, if it accepts its parameters.
 pub fn accepted<M: Model>(make: impl FnOnce() -> Option<M>) -> Option<M> {
-    let mut model = catch(make).ok().flatten()?;
-    prepare(&mut model).ok().map(|()| model)
+    let mut model = aside(|| catch(make)).ok().flatten()?;
+    aside(|| prepare(&mut model)).ok().map(|()| model)
 }
 
 /// The picks of the other processes once `gone` is removed.

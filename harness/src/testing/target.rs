@@ -40,8 +40,9 @@ impl Target {
         std::thread::spawn(move || {
             while let Some(input) = current.upgrade() {
                 std::thread::sleep(Watchdog::PERIOD);
-                if let Some(stall) = watchdog.look() {
-                    let report = report(&model, spare.trace(&lock(&input), Some(stall.tick)), &traces);
+                if let Some(stall) = watchdog.look().transpose() {
+                    let raw = stall.and_then(|stall| spare.trace(&lock(&input), Some(stall.tick)));
+                    let report = report(&model, raw, &traces);
                     // Not eprintln!, whose output a test harness would capture and never show.
                     let _ = std::io::stderr().write_all(report.as_bytes());
                     give_up();

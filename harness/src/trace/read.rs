@@ -14,6 +14,12 @@ use std::path::Path;
 /// The most bytes that a trace file may have.
 pub const FILE_LIMIT: u64 = 256 << 20;
 
+/// The most bytes that one parameter, choice or step may have. Typed, it takes many times as much.
+pub const VALUE_LIMIT: usize = 4 << 20;
+
+/// Line ends are counted ahead for blocks of this many bytes, so that a file of them needs no large index.
+const BLOCK: usize = 128;
+
 #[derive(Deserialize)]
 #[serde(rename = "Trace")]
 struct Header<'a> {
@@ -98,18 +104,57 @@ impl<'de: 'a, 'a> Deserialize<'de> for Items<'a> {
 /// The text of a file, which every raw value is a slice of.
 struct Source<'a> {
     text: &'a str,
-    line_ends: Vec<usize>,
+    /// The line in which each block begins.
+    lines: Vec<usize>,
 }
 
-impl Source<'_> {
-    fn snippet(&self, raw: &RawValue) -> Snippet {
+fn line_ends(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| **byte == b'\n').count()
+}
+
+impl<'a> Source<'a> {
+    fn new(text: &'a str) -> Self {
+        let later = text.as_bytes().chunks(BLOCK).scan(1, |line, block| {
+            *line += line_ends(block);
+            Some(*line)
+        });
+        Self { text, lines: std::iter::once(1).chain(later).collect() }
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        self.lines[offset / BLOCK] + line_ends(&self.text.as_bytes()[offset - offset % BLOCK..offset])
+    }
+
+    fn snippet(&self, raw: &RawValue) -> Result<Snippet, Error> {
         let text = raw.trim().get_ron();
-        let offset = text.as_ptr().addr() - self.text.as_ptr().addr();
-        Snippet { text: text.into(), line: Some(self.line_ends.partition_point(|end| *end < offset) + 1) }
+        let line = Some(self.line_at(text.as_ptr().addr() - self.text.as_ptr().addr()));
+        if text.len() > VALUE_LIMIT {
+            let cause = format!("this value is larger than {} MiB, which is the limit", VALUE_LIMIT >> 20);
+            return Err(Error::new(cause).on_line(line));
+        }
+        Ok(Snippet { text: text.into(), line })
+    }
+
+    /// The error for a file that is not RON, or not of a trace's shape.
+    fn malformed(&self, error: ron::error::SpannedError) -> Error {
+        let (content, stop) = (self.text.trim_end(), error.span.end);
+        let last_line = self.line_at(content.len());
+        let last_columns = content.rsplit('\n').next().map_or(0, |line| line.chars().count());
+        let cause = match error.code {
+            ron::Error::ExceededRecursionLimit => Error::new("values are nested too deeply"),
+            _ if content.is_empty() => Error::new("the file is empty"),
+            code @ ron::Error::MissingStructField { .. } => syntax::explain(code),
+            ron::Error::Eof | ron::Error::ExpectedStringEnd | ron::Error::UnclosedBlockComment => {
+                Error::new("the file ends too soon")
+            }
+            _ if (stop.line, stop.col) > (last_line, last_columns) => Error::new("the file ends too soon"),
+            code => syntax::explain(code),
+        };
+        cause.on_line(Some(stop.line.min(last_line)))
     }
 
     fn value<T: de::DeserializeOwned>(&self, raw: &RawValue) -> Result<(T, Option<usize>), Error> {
-        let Snippet { text, line } = self.snippet(raw);
+        let Snippet { text, line } = self.snippet(raw)?;
         Ok((syntax::parse(&text).map_err(|error| error.on_line(line))?, line))
     }
 
@@ -119,7 +164,7 @@ impl Source<'_> {
 
     fn entries(&self, Entries(entries): Entries) -> Result<Vec<Entry>, Error> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let entries = entries.into_iter().map(|(name, raw)| match self.snippet(raw) {
+        let entries = entries.into_iter().map(|(name, raw)| match self.snippet(raw)? {
             value if seen.insert(name.clone()) => Ok(Entry { name, value }),
             value => Err(Error::new(format!("`{name}` is given twice")).on_line(value.line)),
         });
@@ -139,18 +184,13 @@ impl Trace {
     /// Reads the text of a trace. It may have a byte-order mark, CRLF line ends and comments.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let source = Source { text, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
+        let source = Source::new(text);
         let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
         let file: File = options.from_str(text).or_else(|error| {
             // What looks like a mistake may be a newer format.
             let header = options.from_str::<Header>(text);
             header.map_or(Ok(()), |header| source.check_version(header.format))?;
-            let cause = match error.span.end.line > source.line_ends.len() && !text.trim_end().ends_with(')')
-            {
-                true => Error::new(format!("the file ends too soon: {}", error.code)),
-                false => syntax::explain(error.code),
-            };
-            Err(cause.on_line(Some(error.span.end.line)))
+            Err(source.malformed(error))
         })?;
         source.check_version(file.format)?;
         let (outcome, outcome_line) = source.value(file.outcome)?;
@@ -172,7 +212,7 @@ impl Trace {
             params: source.entries(file.params)?,
             properties: file.properties.0.iter().map(|raw| source.name(raw)).collect::<Result<_, _>>()?,
             start: source.entries(file.start)?,
-            steps: file.steps.0.iter().map(|raw| source.snippet(raw)).collect(),
+            steps: file.steps.0.iter().map(|raw| source.snippet(raw)).collect::<Result<_, _>>()?,
             loop_start: loop_start.map(|(start, _)| start),
             outcome,
         })
@@ -183,7 +223,7 @@ impl Trace {
         let text = read_limited(path).and_then(|bytes| {
             String::from_utf8(bytes).map_err(|error| {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
+                let line = line_ends(valid) + 1;
                 Error::new("this is not UTF-8 text; for a libFuzzer artifact, give --model")
                     .on_line(Some(line))
             })

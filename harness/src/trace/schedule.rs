@@ -2,7 +2,7 @@
 
 use super::{Entry, Outcome, Snippet, Trace};
 use crate::model::{Daemon, Error, Model, Pid, PropertyId, PropertySet, Question, Value, params, syntax};
-use crate::run::{Executor, Failure, Tape, Tick};
+use crate::run::{Executor, Failure, Tape, Tick, prepared};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -136,13 +136,19 @@ pub fn parse_step<M: Model>(Snippet { text, line }: &Snippet) -> Result<Step<M::
 ///
 /// A parameter that the trace lacks has its default, so a model can gain parameters.
 pub fn load_model<M: Model>(trace: &Trace) -> Result<(M, PropertySet), Error> {
-    let mut model = M::default();
+    let (mut model, mut given) = (M::default(), Vec::new());
     for Entry { name, value } in &trace.params {
-        params::set(&mut model, name, &value.text).map_err(|error| error.on_line(value.line))?;
+        let field = params::set(&mut model, name, &value.text).map_err(|error| error.on_line(value.line))?;
+        if given.contains(&field) {
+            return Err(Error::new(format!("`{field}` is given twice")).on_line(value.line));
+        }
+        given.push(field);
     }
-    crate::run::prepare(&mut model).map_err(|error| {
-        let blamed =
-            trace.params.iter().find(|entry| error.cause().contains(&syntax::typed_name(&entry.name)));
+    let model = prepared(model).map_err(|error| {
+        let mut words = error.cause().split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+        let named =
+            |word| trace.params.iter().find(|it| syntax::typed_name(&it.name) == syntax::typed_name(word));
+        let blamed = words.find_map(named);
         let line = blamed.or(trace.params.first()).map_or(trace.model.line, |entry| entry.value.line);
         error.on_line(line)
     })?;

@@ -2,7 +2,7 @@
 
 use super::{Replay, Trace, load_model, replay};
 use crate::model::{Error, Model, PropertyId, PropertyKind, PropertySet, params, select_properties};
-use crate::run::{Audit, Tape, prepare};
+use crate::run::{Audit, Tape, prepared};
 
 /// The instance that `fuzz` or `check` searches, as a user gives it.
 #[derive(Clone, Debug, Default)]
@@ -51,7 +51,7 @@ impl Setup {
             given.push(params::set(&mut model, key.trim(), text).map_err(|error| error.within(place()))?);
         }
         let unprepared = model.clone();
-        prepare(&mut model).map_err(|error| error.within(M::NAME))?;
+        let model = prepared(model).map_err(|error| error.within(M::NAME))?;
         let checked = select_properties(&model, &self.only)?;
         let named = self.only.iter().map(|name| PropertyId::named(M::PROPERTIES, name));
         let named = named.collect::<Result<PropertySet, _>>()?;
