@@ -106,7 +106,9 @@ impl Model for Counters {
                 Defect::NothingEnabled => {}
                 Defect::DeadEnd if held_up => {}
                 Defect::Loop if held_up => moves.must(process, Move::Idle(process)),
-                _ if state.counts[process.index()] < self.top() => moves.must(process, Move::Count { process }),
+                _ if state.counts[process.index()] < self.top() => {
+                    moves.must(process, Move::Count { process })
+                }
                 Defect::Grow | Defect::Double if process == Pid(1) => moves.may(process, Move::Idle(process)),
                 _ => {}
             }
@@ -133,7 +135,8 @@ impl Model for Counters {
         let noisy = self.defect != Defect::Counter && state.noise > 0 && self.is_due(state);
         let safe = !planted && !noisy && self.strike(Place::Invariant, state) % 2 == 0;
         check.holds(SAFE, safe, || format!("the counts are {:?}", state.counts));
-        let done = self.defect == Defect::NothingEnabled || state.counts.get(1).is_none_or(|n| *n == self.top());
+        let done =
+            self.defect == Defect::NothingEnabled || state.counts.get(1).is_none_or(|n| *n == self.top());
         check.leads_to(FINISHES, Pid(1), true, done);
     }
 
