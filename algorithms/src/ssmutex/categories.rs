@@ -74,6 +74,7 @@ pub(super) fn report_state(system: &System, check: &mut Check) {
 }
 
 pub(super) fn report_step(step: &Step, check: &mut Check) {
+    report_lemmas(step, check);
     for Reading { safe, theorems, .. } in READINGS {
         if !theorems.iter().any(|theorem| check.wants(*theorem)) {
             continue;
@@ -91,6 +92,23 @@ pub(super) fn report_step(step: &Step, check: &mut Check) {
                     None => "a state that is not safe".into(),
                 };
                 format!("{from:?} {}; the step leads to {to}", objection.unwrap_or_default())
+            });
+        }
+    }
+}
+
+/// Lemmas 8 to 10 as printed. Over `legitimate` they follow from the theorems.
+fn report_lemmas(step: &Step, check: &mut Check) {
+    let lemmas =
+        [(p::LEMMA8_PRINTED, &[C1][..]), (p::LEMMA9_PRINTED, &[C2, C3]), (p::LEMMA10_PRINTED, &[C4])];
+    for (lemma, lasting) in lemmas {
+        if check.wants(lemma) && step.before.locals[ROOT].x == step.after.locals[ROOT].x {
+            let inside = |system| {
+                Categories::of(system, Safe::Def5Printed)
+                    .is_some_and(|of| of.members().any(|c| lasting.contains(&c)))
+            };
+            check.holds(lemma, !inside(&step.before) || inside(&step.after), || {
+                format!("the step leaves {lasting:?}, though the root keeps its token")
             });
         }
     }

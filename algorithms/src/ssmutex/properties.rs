@@ -1,7 +1,7 @@
 //! What SSMutex is claimed to do, and some things that it is not.
 
 use super::{Flaw, Pointer, ROOT, Rule, Safe, SsMutex, Step, System, Variant};
-use super::{categories, metric, snapshot};
+use super::{categories, metric, safe, snapshot};
 use schedfuzz_harness::{Check, Pid, PropertyId, SharedMemory, properties};
 
 properties! {
@@ -37,6 +37,19 @@ properties! {
     FRESH_SNAPSHOT = invariant("fresh-snapshot");
     /// Under `snapshot`: at most one process holds the resource that the copies guard. Clean start only.
     ONE_HOLDER = invariant("one-holder");
+
+    /// Lemmas 1 and 2: in a synchronous step, every process takes the `x` that its parent had.
+    LEMMAS1_2 = invariant("lemmas1-2").off_by_default();
+    /// Lemma 3: a process answers a wave, unless its parent starts another.
+    LEMMA3 = leads_to("lemma3").off_by_default();
+    /// Lemma 7: no step breaks conditions 1 and 2 of Definition 5.
+    LEMMA7 = closure("lemma7").off_by_default();
+    /// Lemma 8 as printed: C1 lasts while the root is Search.
+    LEMMA8_PRINTED = invariant("lemma8-printed").off_by_default();
+    /// Lemma 9 as printed: C2 and C3 together last while the root is Execute. False.
+    LEMMA9_PRINTED = invariant("lemma9-printed").off_by_default();
+    /// Lemma 10 as printed: C4 lasts while the root is Execute. False.
+    LEMMA10_PRINTED = invariant("lemma10-printed").off_by_default();
 
     /// Under `snapshot`: the root's copy is true again and again. Not claimed, and false.
     SNAPSHOT_RECOVERS = leads_to("snapshot-recovers").off_by_default();
@@ -136,7 +149,7 @@ impl SsMutex {
         check.leads_to(LEMMA4, ROOT, searching, !searching);
         check.leads_to(LEMMA5, ROOT, !searching, searching);
         categories::report_state(system, check);
-        Self::report_unclaimed(system, check);
+        Self::report_optional(system, check);
         if self.options.variant == Variant::Snapshot {
             let holders = snapshot::holders(system);
             let shared = system.undisturbed && holders.len() > 1;
@@ -146,7 +159,16 @@ impl SsMutex {
     }
 
     /// The properties of states that are off by default.
-    fn report_unclaimed(system: &System, check: &mut Check) {
+    fn report_optional(system: &System, check: &mut Check) {
+        if check.wants(LEMMA3) {
+            for view in system.views().skip(1) {
+                let passing = view.own().up && view.parent().is_some_and(|parent| parent.x == view.own().x);
+                check.leads_to(LEMMA3, view.me(), passing, !passing);
+            }
+        }
+        if check.wants(LEMMA7) {
+            closed(check, LEMMA7, safe::searches_are_sound(system));
+        }
         if check.wants(CLOSURE_DEF5) {
             closed(check, CLOSURE_DEF5, Safe::Def5.admits(system));
         }
@@ -182,6 +204,12 @@ impl SsMutex {
         }
         check.sometimes(EMPTY_SEARCH, matches!(step.fired().next(), Some((_, Rule::GrantNone))));
         categories::report_step(step, check);
+        if check.wants(LEMMAS1_2) {
+            for view in before.views() {
+                let follows = view.parent().is_none_or(|parent| parent.x == step.after.locals[view.me()].x);
+                check.holds(LEMMAS1_2, follows, || format!("{} does not take its parent's x", view.me()));
+            }
+        }
     }
 
     /// Whether `executor` is the process that the variant promises to choose in a stable state.

@@ -40,7 +40,7 @@ pub enum Safe {
 impl Safe {
     /// Whether the state is in this set, or why not.
     pub fn admits(self, system: &System) -> Result<(), Flaw> {
-        system.views().try_for_each(|view| search_is_sound(&view))?;
+        searches_are_sound(system)?;
         let end = execution_path_end(system);
         if self == Self::Legitimate {
             return execute_keeps_to_the_path(system, end);
@@ -62,6 +62,11 @@ impl Safe {
         let skipped = usize::from(self != Self::Def5Printed);
         system.processes().skip(skipped).find(|&process| system.locals[process].active)
     }
+}
+
+/// Conditions 1 and 2.
+pub(super) fn searches_are_sound(system: &System) -> Result<(), Flaw> {
+    system.views().try_for_each(|view| search_is_sound(&view))
 }
 
 /// Conditions 1 and 2 at one process. As they hold at every process, a look at the children is enough.
