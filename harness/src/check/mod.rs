@@ -11,6 +11,7 @@ mod liveness;
 mod packed;
 mod pages;
 mod paths;
+mod probe;
 mod search;
 mod session;
 mod store;

@@ -4,6 +4,7 @@ use super::graph::{BUNDLE, Graph, Obligation};
 use super::limits::{Overseer, Status};
 use super::packed::Packed;
 use super::paths::{Expectation, Tracer, conclude, each_root, lost};
+use super::probe::probe;
 use super::search::{BATCH_WORDS, Halt, Search, Trouble, Worker};
 use super::store::{KEY_LIMIT, StateId};
 use super::{CheckOptions, CheckReport, CheckVerdict, Interruption, WorstCase, liveness, worst_case};
@@ -60,7 +61,16 @@ pub fn run<M: Model>(
         let work = move || catch(|| searching.conclude()).unwrap_or_else(|_| Err(lost::<M>().into()));
         let concluded = supervise(&session.pulses, work, || overseer.look(&status))?;
         match concluded.unwrap_or_else(|stall| session.blame_hang(stall)) {
-            Ok(conclusion) => return session.report(conclusion),
+            Ok(mut conclusion) => {
+                if conclusion.violation.is_none() && conclusion.interruption.is_none() {
+                    conclusion.violation = probe(&instance, 4)?;
+                }
+                return session.report(conclusion);
+            }
+            Err(Halt::Refused(error)) if error == lost::<M>() => {
+                let violation = Some(probe(&instance, 1024)?.ok_or(error)?);
+                return session.report(Conclusion { violation, ..Conclusion::default() });
+            }
             Err(Halt::Refused(error)) => return Err(error.within(M::NAME)),
             Err(_) => {}
         }
