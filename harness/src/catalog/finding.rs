@@ -24,6 +24,9 @@ pub struct Finding {
 
 /// Saves the failure `raw` in `folder`, and only then shrinks it and saves the result.
 pub fn keep(model: &AnyModel, raw: Verified, folder: &Path, control: &Control) -> Finding {
+    if !raw.trace.outcome.can_shrink() {
+        return Finding::saved(raw, folder);
+    }
     let raw_path = save_in(folder, "-raw", &raw.trace);
     match Finding::shrunk(model, &raw.trace, folder, control) {
         Ok(finding) => Finding { raw: raw_path.ok().map(|path| (path, raw.trace.steps.len())), ..finding },
@@ -51,15 +54,29 @@ impl Finding {
         Ok(finding)
     }
 
+    /// Whether the trace ends in a step that does not return.
+    pub fn hangs(&self) -> bool {
+        self.verified.trace.outcome == Outcome::Hang
+    }
+
     /// The failure, its file and the commands to run next, which begin with `program`.
     /// A trace that could not be written is given whole.
     pub fn report(&self, model: &AnyModel, program: &str, styling: Styling) -> String {
         let Verified { trace, ending } = &self.verified;
-        // Telling a hang would mean waiting for it again.
-        let told = trace.steps.len() <= STEPS_TOLD && trace.outcome != Outcome::Hang;
-        let story =
-            told.then(|| (model.story)(trace).ok()).flatten().filter(|story| story.ending.as_recorded);
-        let mut text = story.map_or_else(String::new, |story| render::steps(&story, styling));
+        let mut text = String::new();
+        if self.hangs() {
+            // Telling it would mean waiting for it again, so the last steps are given as they are written.
+            for (done, step) in
+                trace.steps.iter().enumerate().skip(trace.steps.len().saturating_sub(STEPS_TOLD))
+            {
+                let _ = writeln!(text, "{:>5} {}", done + 1, printable(&step.text));
+            }
+        } else if trace.steps.len() <= STEPS_TOLD
+            && let Ok(story) = (model.story)(trace)
+            && story.ending.as_recorded
+        {
+            text = render::steps(&story, styling);
+        }
         text += &render::ending(ending, styling);
         if let Some((path, steps)) = &self.raw {
             let _ = writeln!(text, "shrunk from {steps} steps: {}", printable(&path.display().to_string()));

@@ -6,7 +6,7 @@ use super::{Console, Status};
 use crate::catalog::Catalog;
 use crate::model::Error;
 use crate::testing::Corpus;
-use crate::trace::{Trace, read_limited, save_as, write_atomically};
+use crate::trace::{Trace, read_text, save_as, write_atomically};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -56,12 +56,6 @@ impl Save {
         console.json(&json!({ "trace": target, "snapshot": snapshot.path, "length": trace.steps.len() }));
         Ok(Status::Pass)
     }
-}
-
-fn read_text(path: &Path) -> Result<String, Error> {
-    read_limited(path)
-        .map(|bytes| String::from_utf8_lossy(&bytes).into())
-        .map_err(|error| error.within(path.display()))
 }
 
 /// Record what traces do now, after a fix or another intended change

@@ -1,6 +1,7 @@
 //! `fuzz`
 
 use super::instance::{Instance, parse_time};
+use super::summary::{Campaign, Summary};
 use super::{Console, Status};
 use crate::catalog::{Catalog, Finding, keep};
 use crate::fuzz::{FuzzOptions, Shard, Strategy};
@@ -41,8 +42,8 @@ pub struct Fuzz {
     /// Go on after a failure, and keep a trace of each distinct one
     #[arg(long)]
     keep_going: bool,
-    /// Run part I of a campaign of N parts, counted from 0
-    #[arg(long, value_name = "I/N")]
+    /// Run part I of a campaign of N parts, counted from 0, and leave a summary for `merge`
+    #[arg(long, value_name = "I/N", conflicts_with = "maximize")]
     shard: Option<Shard>,
 }
 
@@ -60,6 +61,7 @@ impl Fuzz {
             keep_going: self.keep_going,
             maximize: self.maximize,
         };
+        let campaign = self.shard.map(|_| Campaign::of(model, &setup, &options)).transpose()?;
         let report = (model.fuzz)(&setup, &options, &control)?;
         let search_seconds = console.seconds();
         let findings: Vec<_> =
@@ -86,6 +88,33 @@ impl Fuzz {
             console
                 .line(format_args!("no violation found {how} ({search_seconds:.1} s, seed {})", self.seed));
         }
-        Ok(console.conclude(if findings.is_empty() { Status::Pass } else { Status::Violation }, parts))
+        if self.keep_going && findings.iter().any(Finding::hangs) {
+            console.note("a step that does not return has ended the search early");
+        }
+        let mut status = if findings.is_empty() { Status::Pass } else { Status::Violation };
+        match campaign {
+            // Without a summary, `merge` lists the shard as missing.
+            Some(_) if control.is_interrupted() => {
+                console.note("this shard was interrupted, so it leaves no summary");
+                status = if findings.is_empty() { Status::Incomplete } else { status };
+            }
+            Some(campaign) => {
+                let summary = Summary::new(campaign, options.shard.index, report.statistics, &findings);
+                match summary.write(&self.instance.out) {
+                    Ok(path) => {
+                        console.line(format_args!("summary: {}", path.display()));
+                        parts.push(json!({ "summary": path.to_string_lossy() }));
+                    }
+                    // Not returned, as the JSON may hold the only copy of a trace.
+                    Err(error) => {
+                        console.error(&error);
+                        parts.push(json!({ "error": error.to_string() }));
+                        status = Status::BadInput;
+                    }
+                }
+            }
+            None => {}
+        }
+        Ok(console.conclude(status, parts))
     }
 }

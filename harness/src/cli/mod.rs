@@ -6,11 +6,13 @@ mod corpus;
 mod fuzz;
 mod instance;
 mod list;
+mod merge;
 mod new;
 mod replay;
 mod show;
 mod shrink;
 mod source;
+mod summary;
 
 use crate::catalog::Catalog;
 use crate::model::Error;
@@ -25,7 +27,7 @@ const EXAMPLES: &str = "Examples:
   schedfuzz show traces/tqgmx-liveness-1a2b3c4d.ron --format html > trace.html
   schedfuzz save traces/tqgmx-liveness-1a2b3c4d.ron lost-request
 
-Exit status: 0 no violation, 1 violation, 2 bad input, 3 incomplete check";
+Exit status: 0 no violation, 1 violation, 2 bad input, 3 incomplete check or campaign";
 
 /// Fuzz, model-check, shrink and replay the schedules of distributed algorithms
 #[derive(Parser)]
@@ -48,6 +50,7 @@ enum Command {
     Show(show::Show),
     Save(corpus::Save),
     Accept(corpus::Accept),
+    Merge(merge::Merge),
     New(new::New),
 }
 
@@ -96,6 +99,7 @@ impl Command {
             Self::Show(command) => command.run(catalog, console),
             Self::Save(command) => command.run(catalog, console),
             Self::Accept(command) => command.run(catalog, console),
+            Self::Merge(command) => command.run(catalog, console),
             Self::New(command) => command.run(console),
         }
     }

@@ -4,7 +4,7 @@ use super::source::Source;
 use super::{Console, Status};
 use crate::catalog::{Catalog, Finding};
 use crate::model::Error;
-use crate::trace::write_atomically;
+use crate::trace::{Trace, read_text, write_atomically};
 use std::path::PathBuf;
 
 /// Write a minimal trace with the same failure
@@ -29,14 +29,11 @@ impl Shrink {
         let in_file = |error: Error| error.within(self.path.display());
         let model = catalog.model_of(&trace).map_err(in_file)?;
         let finding = if self.in_place {
-            let replace = |text: String| write_atomically(&self.path, &text);
-            let verified = (model.shrink)(&trace, &control, &mut |better| _ = replace(better.to_string()))
-                .map_err(in_file)?;
-            Finding {
-                path: replace(verified.trace.to_string()).map(|()| self.path.clone()),
-                verified,
-                raw: None,
-            }
+            let older = read_text(&self.path)?;
+            let replace = |trace: &Trace| write_atomically(&self.path, &trace.with_comments_of(&older));
+            let verified =
+                (model.shrink)(&trace, &control, &mut |better| _ = replace(better)).map_err(in_file)?;
+            Finding { path: replace(&verified.trace).map(|()| self.path.clone()), verified, raw: None }
         } else {
             Finding::shrunk(model, &trace, &self.out, &control).map_err(in_file)?
         };

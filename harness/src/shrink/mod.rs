@@ -11,8 +11,8 @@ mod shortcut;
 pub use adapt::adapt;
 
 use crate::model::{Error, Model};
-use crate::run::{Audit, Control, Failure, Pulse, lock, supervise};
-use crate::trace::{Replay, Trace, Verified, replay, verify};
+use crate::run::{Audit, Control, Pulse, lock, supervise};
+use crate::trace::{Replay, Replayed, Trace, Verified, replay, verify};
 use case::Bench;
 use std::sync::{Arc, Mutex};
 
@@ -26,11 +26,10 @@ pub fn shrink<M: Model>(
     improved: &mut dyn FnMut(&Trace),
 ) -> Result<Verified, Error> {
     let Replay { schedule, tape, ending, .. } = replay::<M>(trace, Audit::Sampled)?;
-    let original = Verified { trace: schedule.to_trace(), ending };
+    let original = Verified { trace: schedule.to_trace(), ending: Replayed { as_recorded: true, ..ending } };
     let failure = match &schedule.failure {
         None => return Err(Error::new("there is nothing to shrink: every property holds in this trace")),
-        // Each try at a hang would cost the watchdog's patience, and the others prove nothing when they repeat.
-        Some(Failure::Hang | Failure::Nondeterminism(_) | Failure::Growth(_)) => return verify(&schedule),
+        Some(_) if !original.ending.outcome.can_shrink() => return Ok(original),
         Some(failure) => failure.clone(),
     };
     let (best, pulses) = (Arc::new(Mutex::new(None)), [Arc::<Pulse>::default()]);

@@ -7,14 +7,18 @@ use std::path::{Path, PathBuf};
 
 /// The `.ron` files at or below `path`, in order. A file that is named directly may have any name.
 pub fn find_traces(path: &Path) -> Vec<Result<PathBuf, Error>> {
+    find_files(path, |path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron")))
+}
+
+/// The `wanted` files below `path` in order, or `path` itself if it is a file.
+pub fn find_files(path: &Path, wanted: fn(&Path) -> bool) -> Vec<Result<PathBuf, Error>> {
     let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-    let is_trace = |entry: &walkdir::DirEntry| {
-        let is_ron = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"));
+    let counts = |entry: &walkdir::DirEntry| {
         // Editors and macOS leave hidden companions such as `._trace.ron`.
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        !entry.file_type().is_dir() && (entry.depth() == 0 || is_ron && !is_hidden)
+        !entry.file_type().is_dir() && (entry.depth() == 0 || wanted(entry.path()) && !is_hidden)
     };
-    let found = entries.filter(|entry| entry.as_ref().map_or(true, is_trace)).map(|entry| match entry {
+    let found = entries.filter(|entry| entry.as_ref().map_or(true, counts)).map(|entry| match entry {
         Ok(entry) => Ok(entry.into_path()),
         Err(error) => {
             let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
@@ -56,19 +60,26 @@ pub fn save_as(path: &Path, text: &str) -> Result<bool, Error> {
     }
 }
 
+/// `name` as part of a file's name, which neither a file system nor a command reads anything into.
+pub fn plain_text(name: &str) -> String {
+    let plain: String =
+        name.chars().take(48).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    if plain.starts_with('-') { format!("_{plain}") } else { plain }
+}
+
+/// FNV-1a, because a file's name must be the same on every machine and in every release.
+pub fn fingerprint(text: &str) -> u32 {
+    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
 /// Writes `trace` into `folder`, under a name made of its model, its outcome, `tag` and a hash of its text.
 pub fn save_in(folder: &Path, tag: &str, trace: &Trace) -> Result<PathBuf, Error> {
     let text = trace.to_string();
-    let safe = |name: &str| -> String {
-        name.chars().take(48).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
-    };
-    let stem =
-        format!("{}-{}{tag}", safe(&trace.model.text), safe(trace.outcome.property().unwrap_or("pass")));
-    // FNV-1a, because the name must be the same on every machine and in every release.
-    let mut hash =
-        text.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let (model, property) =
+        (plain_text(&trace.model.text), plain_text(trace.outcome.property().unwrap_or("pass")));
+    let mut hash = fingerprint(&text);
     loop {
-        let path = folder.join(format!("{}-{hash:08x}.ron", stem.trim_start_matches('-')));
+        let path = folder.join(format!("{model}-{property}{tag}-{hash:08x}.ron"));
         if save_as(&path, &text)? {
             return Ok(path);
         }

@@ -106,6 +106,12 @@ impl Outcome {
         }
     }
 
+    /// Whether a shorter trace is worth a search. Each try at a hang would cost the watchdog's patience,
+    /// and the other defects of a model prove nothing when they repeat.
+    pub(crate) fn can_shrink(&self) -> bool {
+        !matches!(self, Self::Pass | Self::Hang | Self::Nondeterminism | Self::Growth)
+    }
+
     /// Whether the two are the same, but for the wording of a panic.
     pub fn matches(&self, other: &Self) -> bool {
         self == other || matches!((self, other), (Self::Panic(_), Self::Panic(_)))

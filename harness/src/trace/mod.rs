@@ -14,10 +14,11 @@ mod teller;
 mod verify;
 mod write;
 
+pub(crate) use files::{find_files, fingerprint, plain_text};
 pub use files::{find_traces, save_as, save_in, write_atomically};
 pub use format::{Entry, FORMAT, Outcome, Snippet, Trace};
-pub(crate) use read::read_limited;
 pub use read::{FILE_LIMIT, VALUE_LIMIT};
+pub(crate) use read::{read_limited, read_text};
 pub use replay::Replayed;
 pub(crate) use replay::{Replay, no_start, nothing_enabled, replay};
 pub(crate) use schedule::{Labeller, Pick, Schedule, Step, load_model, parse_step};

@@ -220,16 +220,19 @@ impl Trace {
 
     /// Reads a trace file. Errors name the file.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let text = read_limited(path).and_then(|bytes| {
-            String::from_utf8(bytes).map_err(|error| {
-                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                let line = line_ends(valid) + 1;
-                Error::new("this is not UTF-8 text; for a libFuzzer artifact, give --model")
-                    .on_line(Some(line))
-            })
-        });
-        text.and_then(|text| Self::parse(&text)).map_err(|error| error.within(path.display()))
+        Self::parse(&read_text(path)?).map_err(|error| error.within(path.display()))
     }
+}
+
+/// The text of a trace file. Errors name the file.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let text = read_limited(path).and_then(|bytes| {
+        String::from_utf8(bytes).map_err(|error| {
+            let line = line_ends(&error.as_bytes()[..error.utf8_error().valid_up_to()]) + 1;
+            Error::new("this is not UTF-8 text; for a libFuzzer artifact, give --model").on_line(Some(line))
+        })
+    });
+    text.map_err(|error| error.within(path.display()))
 }
 
 /// The bytes of a file, unless there are more than [`FILE_LIMIT`].
