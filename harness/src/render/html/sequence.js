@@ -132,14 +132,6 @@ class Sequence {
   #events(step, now) {
     const [y, { fault, labels = [], taken }] = [this.#steps.y(step), story.frames[step]];
     const group = shape("g", { class: classes({ future: step > now }) });
-    for (const { process } of actsOf(step)) {
-      const dot = {
-        class: classes({ event: true, current: step === now, fault }),
-        cy: y,
-        r: step === now ? 6 : 4.5,
-      };
-      if (process !== null) group.append(shape("circle", { ...dot, cx: this.#x(process) }));
-    }
     for (const [process, index] of step > 0 && this.#column >= LEGIBLE_COLUMN ? labels : []) {
       const text = clip(story.texts[index], this.#column * 0.8);
       const width = text.length * GLYPH + 10;
@@ -156,18 +148,24 @@ class Sequence {
           shape("text", { x, y }, text),
         );
     }
+    for (const { process } of actsOf(step)) {
+      const dot = {
+        class: classes({ event: true, current: step === now, fault }),
+        cy: y,
+        r: step === now ? 6 : 4.5,
+      };
+      if (process !== null) group.append(shape("circle", { ...dot, cx: this.#x(process) }));
+    }
     return group;
   }
 
-  /** The middle of something `width` wide at one `side` of a lifeline, moved in if it would leave the diagram.
+  /** The middle of something `width` wide at one `side` of a lifeline, or at the other if only there is room.
    * @param {number} process @param {number} side @param {number} width */
   #beside(process, side, width) {
-    const edges = [Math.min(0, this.#x(-0.5)), Math.max(this.#width, this.#x(story.processes - 0.5))];
-    return clamp(
-      this.#x(process) + side * (width / 2 + 9),
-      edges[0] + width / 2 + 2,
-      edges[1] - width / 2 - 2,
-    );
+    const [x, offset] = [this.#x(process), side * (width / 2 + 9)];
+    const [left, right] = [Math.min(0, this.#x(-0.5)), Math.max(this.#width, this.#x(story.processes - 0.5))];
+    const fitted = clamp(x + offset, left + width / 2, right - width / 2);
+    return Math.abs(fitted - x - offset) < 5 ? fitted : x - offset;
   }
 
   /** The side on which a process's messages to itself run. @param {number} process */
