@@ -136,7 +136,7 @@ class Sequence {
       const text = clip(story.texts[index], this.#column * 0.8);
       const width = text.length * GLYPH + 10;
       // A message's name takes the side that it comes from, and most arrows leave towards the middle.
-      const sender = taken === undefined ? (story.processes - 1) / 2 : story.messages[taken][0];
+      const sender = taken === undefined ? story.processes / 2 - 1 : story.messages[taken][0];
       const x = this.#beside(
         process,
         sender === process ? -this.#outward(process) : sender < process ? 1 : -1,
