@@ -1,98 +1,90 @@
 //! Formulas (1) to (37) of the supplement, and Theorems 2 and 3.
 
-use super::census::{Column, Roll, Standing, Traffic};
+use super::census::{Ledger, Roll, Traffic, ahead, held_token, ledgers_of, queued};
+use super::explain;
 use super::properties::*;
-use super::{Global, Holding, Msg, Token};
-use schedfuzz_harness::model::Value;
+use super::{Global, Holding, Token};
 use schedfuzz_harness::{Check, Pid, PropertyId, Set};
-use smallvec::{SmallVec, smallvec};
-
-type Columns = SmallVec<[Column; 8]>;
 
 #[inline]
 pub(super) fn check(view: &Global, check: &mut Check) {
-    let mut columns: Columns = smallvec![Column::default(); view.nodes.len()];
-    let (roll, traffic) = (Roll::of(view), Traffic::of(view, &mut columns, |_| true));
-    let token =
-        roll.has_token.first().and_then(|holder| view.nodes[holder].token.as_deref()).or(traffic.token);
-    let mut judge = Judge { view, token, check };
+    let (mut few, mut many);
+    let ledgers: &mut [Ledger] = if view.nodes.len() <= 6 {
+        few = [Ledger::default(); 6];
+        &mut few
+    } else {
+        many = vec![Ledger::default(); view.nodes.len()];
+        &mut many
+    };
+    let traffic = Traffic::of(view, ledgers, |_| true);
+    let token = held_token(view).or(traffic.token);
+    let roll = Roll::of(view, token);
+    let mut judge = Judge { view, check };
 
-    judge.theorems(&roll);
-    judge.processes(&roll, &traffic);
+    judge.theorems(roll);
+    judge.processes(roll, &traffic);
     if let Some(token) = token {
-        judge.token(token, &roll, &traffic);
+        judge.token(token, roll, &traffic);
     }
-    let (lenders, borrowers) = (roll.pairs.i | traffic.pairs.i, roll.pairs.k | traffic.pairs.k);
-    for i in lenders.iter() {
-        // While the formulas hold only the token's holder is an i, and the first count was its own.
-        if lenders != Set::of(i) {
-            columns = columns_of(view, i);
-        }
-        borrowers.iter().for_each(|k| judge.pair(i, k, &columns[k.index()]));
-    }
+    judge.pairs(roll, &traffic, ledgers);
     if judge.check.wants(INV23_PRINTED) {
-        judge.printed_23();
+        printed_23(view, judge.check);
     }
-}
-
-#[cold]
-fn columns_of(view: &Global, i: Pid) -> Columns {
-    let mut columns: Columns = smallvec![Column::default(); view.nodes.len()];
-    Traffic::of(view, &mut columns, |other| other == i);
-    columns
 }
 
 struct Judge<'a> {
     view: &'a Global<'a>,
-    token: Option<&'a Token>,
     check: &'a mut Check,
 }
 
 impl Judge<'_> {
     /// `formula` holds for every process but the `offenders`.
-    #[inline]
+    #[inline(always)]
     fn none(&mut self, formula: PropertyId, offenders: Set) {
-        let (view, token) = (self.view, self.token);
-        self.check.holds(formula, offenders.is_empty(), move || describe(view, token, offenders));
+        let view = self.view;
+        self.check.holds(formula, offenders.is_empty(), move || explain::processes(view, offenders));
     }
 
-    #[inline]
-    fn theorems(&mut self, roll: &Roll) {
-        let nodes = self.view.nodes;
-        let mut groups = roll.in_cs.iter().map(|p| nodes[p].grp);
-        let in_cs = roll.in_cs;
-        self.check.holds(
-            SAFETY,
-            groups.next().is_none_or(|first| groups.all(|group| group == first)),
-            move || {
-                let each = in_cs.iter().map(|p| format!("{p} is in group {}", Value::of(&nodes[p].grp)));
-                each.collect::<Vec<_>>().join(", and ")
-            },
-        );
-        self.check.each_leads_to(LIVENESS, Set::all(nodes.len()) - roll.idle - roll.in_cs, roll.in_cs);
+    /// `formula` holds of the token and of what is in transit.
+    #[inline(always)]
+    fn whole(&mut self, formula: PropertyId, condition: bool) {
+        let view = self.view;
+        self.check.holds(formula, condition, move || explain::tokens(view));
+    }
+
+    #[inline(always)]
+    fn theorems(&mut self, Roll { idle, in_cs, in_group, .. }: Roll) {
+        let view = self.view;
+        let mut groups = in_cs.iter().map(|p| view.nodes[p].grp);
+        // Processes that all have the token's group have one group.
+        let agree = (in_cs - in_group).is_empty()
+            || groups.next().is_none_or(|first| groups.all(|other| other == first));
+        self.check.holds(SAFETY, agree, move || explain::groups(view, in_cs));
+        self.check.each_leads_to(LIVENESS, Set::all(view.nodes.len()) - idle - in_cs, in_cs);
     }
 
     /// The formulas that do not look inside the token.
-    #[inline]
-    fn processes(&mut self, roll: &Roll, traffic: &Traffic) {
+    #[inline(always)]
+    fn processes(&mut self, roll: Roll, traffic: &Traffic) {
         let Roll {
             idle, in_cs, has_group, main, sub, has_token, has_home, has_acqs, has_acks, leaving, ..
-        } = *roll;
-        let (everyone, tokens) = (Set::all(self.view.nodes.len()), traffic.tokens);
-        let if_in_transit = |set: Set| if tokens == 1 { set } else { Set::EMPTY };
-        self.check.holds(INV1, has_token.len() + tokens == 1, move || {
-            format!("held by {has_token}, and {tokens} in transit")
-        });
+        } = roll;
+        let view = self.view;
+        self.whole(INV1, has_token.len() + traffic.tokens == 1);
         self.none(INV6, traffic.ahead);
-        self.none(INV7, roll.ahead);
-        self.none(INV10, (everyone - idle) ^ has_group);
+        for request in roll.parks.iter().flat_map(|p| &view.nodes[p].tmp_q) {
+            self.none(INV7, ahead(view, request).map_or(Set::EMPTY, Set::of));
+        }
+        self.none(INV10, (Set::all(view.nodes.len()) - idle) ^ has_group);
         self.none(INV14, in_cs ^ (main | sub));
         self.none(INV15, main - (has_token - has_home));
         self.none(INV16, sub & has_token);
         self.none(INV17, sub ^ has_home);
         self.none(INV18, roll.own_home);
-        self.none(INV20, if_in_transit(has_acqs));
-        self.none(INV21, if_in_transit(has_acks));
+        if traffic.tokens == 1 {
+            self.none(INV20, has_acqs);
+            self.none(INV21, has_acks);
+        }
         self.none(INV30, (has_acqs | has_acks) - has_token);
         self.none(INV33, leaving - has_token);
         self.none(INV34, has_acks - has_token);
@@ -101,119 +93,89 @@ impl Judge<'_> {
     }
 
     /// The formulas about the token's variables.
-    #[inline]
-    fn token(&mut self, token: &Token, roll: &Roll, traffic: &Traffic) {
-        let Standing { seen, unseen, in_group, queued, misqueued } = Standing::of(self.view, token);
+    #[inline(always)]
+    fn token(&mut self, token: &Token, roll: Roll, traffic: &Traffic) {
+        let (Roll { idle, in_cs, seen, unseen, in_group, .. }, (queued, misqueued)) =
+            (roll, queued(self.view, token));
         let (tokens, subtokens, size) = (traffic.tokens_to, traffic.subtokens_to, token.g_size);
-        let trying = Set::all(self.view.nodes.len()) - roll.idle - roll.in_cs;
-        let granted = queued.some | tokens.some | subtokens.some;
-        let granted_twice = tokens.many
-            | subtokens.many
-            | queued.some & (tokens.some | subtokens.some)
-            | tokens.some & subtokens.some;
-        let (users, on_loan) = (roll.main | roll.sub, traffic.on_loan);
-        let shown = move || format!("the token is {}", Value::of(token));
+        let (trying, sent) = (Set::all(self.view.nodes.len()) - idle - in_cs, tokens.some | subtokens.some);
+        let granted = queued.some | sent;
+        let granted_twice =
+            tokens.many | subtokens.many | (queued.some & sent) | (tokens.some & subtokens.some);
 
-        self.check.holds(INV2, users.len() + on_loan == size as usize, move || {
-            format!(
-                "gSize is {size}, but {users} use a token and {on_loan} subtokens and releases are in transit"
-            )
-        });
-        self.none(INV3, roll.idle - (seen - granted));
+        self.whole(INV2, (roll.main | roll.sub).len() + traffic.on_loan == size as usize);
+        self.none(INV3, idle - (seen - granted));
         self.none(INV4, trying - (unseen - granted) - (seen & (granted - granted_twice)));
-        self.none(INV5, roll.in_cs - (seen - granted));
+        self.none(INV5, in_cs - (seen - granted));
         self.none(INV8, queued.many);
-        self.check.holds(INV9, (size == 0) == token.g_name.is_none(), shown);
+        self.whole(INV9, (size == 0) == token.g_name.is_none());
         self.none(INV11, misqueued);
         self.none(INV12, subtokens.some - subtokens.many - in_group);
-        self.none(INV13, roll.in_cs - in_group);
-        self.check.holds(INV19, u32::from(traffic.tokens == 1) * size == 0, shown);
-        self.none(INV37, if size == 0 { Set::EMPTY } else { roll.leaving });
+        self.none(INV13, in_cs - in_group);
+        self.whole(INV19, traffic.tokens != 1 || size == 0);
+        self.none(INV37, std::hint::select_unpredictable(size == 0, Set::EMPTY, roll.leaving));
     }
 
-    /// InvG to InvI, for what `i` has lent and announced to `k`.
-    #[inline]
-    fn pair(&mut self, i: Pid, k: Pid, column: &Column) {
-        let (lender, borrower) = (self.view.nodes[i], self.view.nodes[k]);
-        let (lent, told, asked) =
-            (i32::from(column.balance.lent), i32::from(column.balance.told), i32::from(column.balance.asked));
-        // Each is a difference of the supplement's totals, from i to k or back.
-        let out = lent + column.count(&Msg::Release); // S subtoken - R release
-        let held = lent - column.count(&Msg::Subtoken); // R subtoken - S release
-        let unanswered = asked + column.count(&Msg::Ack); // S leave - R ack
-        let unacknowledged = asked - column.count(&Msg::Leave); // R leave - S ack
-        let known = told - column.count(&Msg::Acquired) + column.count(&Msg::Leave); // R acquired - R leave
-        let is_home = borrower.home == Some(i);
-
+    /// InvG to InvI. They hold for a pair whose ledger is zero, unless one of the two names the other.
+    #[inline(always)]
+    fn pairs(&mut self, roll: Roll, traffic: &Traffic, ledgers: &[Ledger]) {
         let view = self.view;
-        let mut holds = |formula, condition| {
-            self.check.holds(formula, condition, move || describe_pair(view, i, k, column))
-        };
-        holds(INV22, 0 <= out);
-        holds(INV23, accounts_for_subtokens(column, (borrower.holding == Some(Holding::Sub)) & is_home));
-        holds(INV24, lender.token.is_some() | (out <= 0));
-        holds(INV25, (0..=1).contains(&held));
-        holds(INV26, (held == 1) == is_home);
-        holds(INV27, (0 <= told) & (0 <= unanswered) & (told + unanswered <= 1));
-        holds(INV28, told == i32::from(lender.acqs.contains(k)));
-        holds(INV29, unanswered == i32::from(lender.acks.contains(k)));
-        holds(INV31, unacknowledged == 0);
-        holds(INV32, (known == 1) == (borrower.holder == Some(i)));
-    }
-
-    #[cold]
-    fn printed_23(&mut self) {
-        for (i, _) in self.view.processes() {
-            let columns = columns_of(self.view, i);
-            for ((k, borrower), column) in self.view.processes().zip(&columns).filter(|((k, _), _)| *k != i) {
-                let holds = accounts_for_subtokens(column, borrower.holding == Some(Holding::Sub));
-                self.check.holds(INV23_PRINTED, holds, || describe_pair(self.view, i, k, column));
-            }
+        let lenders = traffic.lenders | roll.has_acqs | roll.has_acks;
+        let i = lenders.first().unwrap_or_default();
+        let borrowers =
+            traffic.borrowers | roll.has_home | roll.has_holder | view.nodes[i].acqs | view.nodes[i].acks;
+        let names_only_i =
+            |k: Pid| (view.nodes[k].home.unwrap_or(i) == i) & (view.nodes[k].holder.unwrap_or(i) == i);
+        // While the formulas hold only the token's holder lends, so `ledgers` are all its own.
+        let is_sole_lender = (lenders - Set::of(i)).is_empty()
+            && borrowers.iter().all(|k| {
+                pair(view, self.check, i, k, &ledgers[k]);
+                names_only_i(k)
+            });
+        if !is_sole_lender {
+            each_pair(view, |i, k, ledger| pair(view, self.check, i, k, ledger));
         }
     }
 }
 
-/// Formula (23), with `in_use` for its B.
-#[inline]
-fn accounts_for_subtokens(column: &Column, in_use: bool) -> bool {
-    let (subtokens, releases) = (column.count(&Msg::Subtoken), column.count(&Msg::Release));
-    subtokens + i32::from(in_use) + releases == i32::from(column.balance.lent) + releases
-}
-
-#[cold]
-fn describe(view: &Global, token: Option<&Token>, offenders: Set) -> String {
-    let p = offenders.first().unwrap_or_default();
-    let inbound = view.messages().filter(|envelope| match &envelope.msg {
-        Msg::Request(request) => request.process == p,
-        _ => envelope.to == p,
-    });
-    let inbound: Vec<_> = inbound.map(|envelope| format!("{} to {}", envelope.msg, envelope.to)).collect();
-    let variables = Value::of(&super::Process { token: None, ..view.nodes[p].clone() });
-    let holders = view.those(|process| process.token.is_some());
-    format!(
-        "false for {offenders}. {p} has {}; the token, held by {holders}, is {}; in transit for {p}: [{}]",
-        variables.to_string().replace(" token: none,", ""),
-        Value::of(&token),
-        inbound.join(", ")
-    )
-}
-
-#[cold]
-fn describe_pair(view: &Global, i: Pid, k: Pid, column: &Column) -> String {
+/// InvG to InvI, for what `i` has lent and announced to `k`.
+#[inline(always)]
+fn pair(view: &Global, check: &mut Check, i: Pid, k: Pid, ledger: &Ledger) {
+    let Ledger { out, held, told, unanswered, unacknowledged, known, .. } = *ledger;
     let (lender, borrower) = (view.nodes[i], view.nodes[k]);
-    let kinds = [Msg::Subtoken, Msg::Release, Msg::Acquired, Msg::Leave, Msg::Ack];
-    let counts = kinds.map(|kind| format!("{} {kind}", column.count(&kind))).join(", ");
-    format!(
-        "i = {i} and k = {k}. Sent: subtoken - release = {}, acquired - leave = {}, leave - ack = {}. In transit: {counts}. \
-         {i} has {} token, acqs {} and acks {}; {k} has type {}, home {} and holder {}",
-        column.balance.lent,
-        column.balance.told,
-        column.balance.asked,
-        if lender.token.is_some() { "the" } else { "no" },
-        lender.acqs,
-        lender.acks,
-        Value::of(&borrower.holding),
-        Value::of(&borrower.home),
-        Value::of(&borrower.holder),
-    )
+    let is_home = borrower.home == Some(i);
+    let mut holds = |formula, condition| check.holds(formula, condition, move || explain::pair(view, i, k));
+    holds(INV22, 0 <= out);
+    holds(INV23, accounts_for_subtokens(ledger, matches!(borrower.holding, Some(Holding::Sub)) & is_home));
+    holds(INV24, lender.token.is_some() || out <= 0);
+    holds(INV25, (0..=1).contains(&held));
+    holds(INV26, (held == 1) == is_home);
+    holds(INV27, 0 <= told && 0 <= unanswered && told + unanswered <= 1);
+    holds(INV28, told == i32::from(lender.acqs.contains(k)));
+    holds(INV29, unanswered == i32::from(lender.acks.contains(k)));
+    holds(INV31, unacknowledged == 0);
+    holds(INV32, (known == 1) == (borrower.holder == Some(i)));
+}
+
+/// Formula (23), with `in_use` for its B.
+#[inline(always)]
+fn accounts_for_subtokens(ledger: &Ledger, in_use: bool) -> bool {
+    ledger.on_the_way + i32::from(in_use) == ledger.out
+}
+
+#[cold]
+fn printed_23(view: &Global, check: &mut Check) {
+    each_pair(view, |i, k, ledger| {
+        let holds = i == k || accounts_for_subtokens(ledger, view.nodes[k].holding == Some(Holding::Sub));
+        check.holds(INV23_PRINTED, holds, || explain::pair(view, i, k));
+    });
+}
+
+#[cold]
+#[inline(never)]
+fn each_pair(view: &Global, mut visit: impl FnMut(Pid, Pid, &Ledger)) {
+    for i in Pid::all(view.nodes.len()) {
+        let ledgers = ledgers_of(view, i);
+        Pid::all(ledgers.len()).zip(&ledgers).for_each(|(k, ledger)| visit(i, k, ledger));
+    }
 }

@@ -6,6 +6,7 @@
 mod balances;
 mod census;
 mod coterie;
+mod explain;
 mod formulas;
 mod handlers;
 mod params;

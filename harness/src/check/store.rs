@@ -1,8 +1,8 @@
 //! The set of visited states: exact keys, in shards that one thread at a time fills without locks.
 
 use super::Interruption;
-use super::pages::Pages;
-use std::hint::black_box;
+use super::pages::{Pages, prefetch};
+use crate::model::space::append_key;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// A stored state. Shards are interleaved, so ids grow roughly with depth and leave few holes.
@@ -22,8 +22,21 @@ impl StateId {
 /// The most words in a key.
 pub const KEY_LIMIT: usize = 0xffff;
 
+/// Evaluates `$body` with `$key` known to the compiler to have its length, if that is small.
+/// Loops over a key then become straight code.
+macro_rules! unrolled {
+    ($key:ident => $body:expr) => {
+        match $key.len() {
+            1 => $body,
+            2 => $body,
+            3 => $body,
+            _ => $body,
+        }
+    };
+}
+
 /// Zero words add nothing, so padding a key does not change its hash.
-#[inline]
+#[inline(always)]
 fn hash(key: &[u64]) -> u64 {
     let fold = |a: u64, b: u64| {
         let product = u128::from(a) * u128::from(b);
@@ -38,35 +51,56 @@ fn hash(key: &[u64]) -> u64 {
 }
 
 /// Whether two keys are equal but for padding. Keys are prefix-free, so the common part decides.
-#[inline]
+#[inline(always)]
 pub fn same_key(a: &[u64], b: &[u64]) -> bool {
-    a.iter().zip(b).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
+    a.iter().zip(b).all(|(a, b)| a == b)
 }
 
-/// Keys on their way to one shard. Each follows a header: its hash, with its length in the low bits.
+/// Keys on their way to one shard, each after its hash. All are padded to the width of the widest.
 #[derive(Default)]
 pub struct Batch {
     words: Vec<u64>,
-    keys: usize,
-    widest: usize,
+    width: usize,
 }
 
 impl Batch {
-    #[inline]
-    fn entries(&self) -> impl Iterator<Item = (u64, &[u64])> + Clone {
-        let mut rest = &self.words[..];
-        std::iter::from_fn(move || {
-            let (header, after) = rest.split_first()?;
-            let key;
-            (key, rest) = after.split_at(*header as usize & KEY_LIMIT);
-            Some((*header, key))
-        })
+    fn len(&self) -> usize {
+        self.words.len() / (1 + self.width)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, hash: u64, key: &[u64]) {
+        match *key {
+            [a] if self.width == 1 => self.words.extend_from_slice(&[hash, a]),
+            [a, b] if self.width == 2 => self.words.extend_from_slice(&[hash, a, b]),
+            [a] if self.width == 2 => self.words.extend_from_slice(&[hash, a, 0]),
+            _ => self.push_any(hash, key),
+        }
+    }
+
+    fn push_any(&mut self, hash: u64, key: &[u64]) {
+        if key.len() > self.width {
+            let mut wider = vec![0; self.len() * (1 + key.len())];
+            widen(&self.words, 1 + self.width, &mut wider, 1 + key.len());
+            (self.words, self.width) = (wider, key.len());
+        }
+        self.words.push(hash);
+        append_key(&mut self.words, key);
+        self.words.extend(std::iter::repeat_n(0, self.width - key.len()));
     }
 
     pub fn clear(&mut self) {
         self.words.clear();
-        (self.keys, self.widest) = (0, 0);
     }
+}
+
+/// Copies rows into `wide`, which is zeroed and has longer ones.
+fn widen(narrow: &[u64], narrow_row: usize, wide: &mut [u64], wide_row: usize) {
+    if narrow_row == wide_row {
+        return wide[..narrow.len()].copy_from_slice(narrow);
+    }
+    let rows = wide.chunks_exact_mut(wide_row).zip(narrow.chunks_exact(narrow_row));
+    rows.for_each(|(wide, narrow)| wide[..narrow_row].copy_from_slice(narrow));
 }
 
 /// One batch for each shard.
@@ -74,16 +108,14 @@ pub struct Outbox(pub Vec<Batch>);
 
 impl Outbox {
     /// Queues `key`, and says for which shard.
-    #[inline]
+    #[inline(always)]
     pub fn post(&mut self, key: &[u64]) -> usize {
-        let hash = hash(key);
-        let shard = hash as usize & (self.0.len() - 1);
-        let batch = &mut self.0[shard];
-        batch.words.push(hash & !(KEY_LIMIT as u64) | key.len() as u64);
-        key.iter().for_each(|word| batch.words.push(*word));
-        batch.keys += 1;
-        batch.widest = batch.widest.max(key.len());
-        shard
+        unrolled!(key => {
+            let hash = hash(key);
+            let shard = hash as usize & (self.0.len() - 1);
+            self.0[shard].push(hash, key);
+            shard
+        })
     }
 
     pub fn words(&self) -> usize {
@@ -102,7 +134,7 @@ pub struct Shard {
 }
 
 /// How many look-ups wait for memory together.
-const WAVE: usize = 32;
+const AHEAD: usize = 24;
 
 #[derive(Clone, Copy)]
 struct Probe {
@@ -122,7 +154,7 @@ impl Probe {
     }
 
     /// The position of `key`, or the empty slot where it belongs.
-    #[inline]
+    #[inline(always)]
     fn find(self, table: &[u32], keys: &[u64], hash: u64, key: &[u64]) -> Result<usize, usize> {
         let (mask, tag, mut at) = (table.len() - 1, self.tag(hash), self.home(hash));
         loop {
@@ -131,27 +163,37 @@ impl Probe {
                 return Err(at);
             }
             let position = (slot ^ tag) as usize;
-            if position <= mask && same_key(&keys[(position - 1) * self.stride..][..self.stride], key) {
+            if position <= mask && same_key(key, &keys[(position - 1) * self.stride..][..self.stride]) {
                 return Ok(position - 1);
             }
             at = (at + 1) & mask;
         }
     }
 
-    /// Loads the slots and keys that `hashes` will need. The loads do not depend on each other, so
-    /// their cache misses overlap.
-    #[inline]
-    fn warm(self, table: &[u32], keys: &[u64], hashes: impl Iterator<Item = u64>) {
-        let (mut positions, mut count) = ([0; WAVE], 0);
-        for (position, hash) in positions.iter_mut().zip(hashes) {
-            *position = (table[self.home(hash)] ^ self.tag(hash)) as usize;
-            count += 1;
+    /// Calls `visit` with each hash and key of `batch`, and has the slot of a later one fetched meanwhile.
+    #[inline(always)]
+    fn sweep(self, table: *const u32, batch: &Batch, visit: impl FnMut(Self, u64, &[u64])) {
+        match (batch.width, self.stride) {
+            (1, 1) => Self { stride: 1, ..self }.sweep_rows(table, batch, 1, visit),
+            (2, 2) => Self { stride: 2, ..self }.sweep_rows(table, batch, 2, visit),
+            (width, _) => self.sweep_rows(table, batch, width, visit),
         }
-        let first_word = |position: &usize| {
-            let index = std::hint::select_unpredictable(*position < table.len(), position.wrapping_sub(1), 0);
-            keys[index.wrapping_mul(self.stride).min(keys.len() - 1)]
-        };
-        black_box(positions[..count].iter().map(first_word).fold(0, |a, b| a ^ b));
+    }
+
+    #[inline(always)]
+    fn sweep_rows(
+        self,
+        table: *const u32,
+        batch: &Batch,
+        width: usize,
+        mut visit: impl FnMut(Self, u64, &[u64]),
+    ) {
+        for (index, entry) in batch.words.chunks_exact(1 + width).enumerate() {
+            if let Some(later) = batch.words.get((index + AHEAD) * (1 + width)) {
+                prefetch(table.wrapping_add(self.home(*later)));
+            }
+            visit(self, entry[0], &entry[1..]);
+        }
     }
 }
 
@@ -175,17 +217,11 @@ impl Shard {
         batch: &Batch,
         reserve: &dyn Fn(usize) -> Result<(), Interruption>,
     ) -> Result<(), Interruption> {
-        let (most, stride) = (self.len + batch.keys, self.stride.max(batch.widest));
+        let (most, stride) = (self.len + batch.len(), self.stride.max(batch.width));
         if stride > self.stride || most * stride > self.keys.len() {
             reserve(self.len * stride * 8)?;
             let mut keys = Pages::zeroed(most * stride * 3)?;
-            let old = &self.keys[..self.len * self.stride];
-            if stride == self.stride {
-                keys[..old.len()].copy_from_slice(old);
-            } else {
-                let pairs = keys.chunks_exact_mut(stride).zip(old.chunks_exact(self.stride));
-                pairs.for_each(|(wide, narrow)| wide[..narrow.len()].copy_from_slice(narrow));
-            }
+            widen(&self.keys[..self.len * self.stride], self.stride, &mut keys, stride);
             (self.keys, self.stride) = (keys, stride);
         }
         if most * 8 > self.table.len() * 5 {
@@ -201,10 +237,12 @@ impl Shard {
     fn fill_table(&mut self) {
         let (probe, table) = (self.probe(), &mut self.table[..]);
         let mut position = 0;
-        for wave in self.keys[..self.len * self.stride].chunks(WAVE * self.stride) {
-            let mut hashes = [0; WAVE];
-            hashes.iter_mut().zip(wave.chunks_exact(probe.stride)).for_each(|(out, key)| *out = hash(key));
-            black_box(hashes.iter().fold(0, |all, hash| all ^ table[probe.home(*hash)]));
+        for wave in self.keys[..self.len * self.stride].chunks(AHEAD * self.stride) {
+            let mut hashes = [0; AHEAD];
+            for (out, key) in hashes.iter_mut().zip(wave.chunks_exact(probe.stride)) {
+                *out = unrolled!(key => hash(key));
+                prefetch(&table[probe.home(*out)]);
+            }
             for hash in &hashes[..wave.len() / probe.stride] {
                 let mut at = probe.home(*hash);
                 while table[at] != 0 {
@@ -224,30 +262,34 @@ impl Shard {
     ) -> Result<(), Interruption> {
         self.make_room(batch, reserve)?;
         let (probe, table, keys) = (self.probe(), &mut self.table[..], &mut self.keys[..]);
-        let mut entries = batch.entries();
-        for _ in 0..batch.keys.div_ceil(WAVE) {
-            probe.warm(table, keys, entries.clone().map(|(hash, _)| hash));
-            for (hash, key) in entries.by_ref().take(WAVE) {
+        let mut len = self.len;
+        probe.sweep(
+            table.as_ptr(),
+            batch,
+            #[inline(always)]
+            |probe, hash, key| {
                 if let Err(empty) = probe.find(table, keys, hash, key) {
-                    keys[self.len * probe.stride..].iter_mut().zip(key).for_each(|(word, new)| *word = *new);
-                    self.len += 1;
-                    table[empty] = probe.tag(hash) | self.len as u32;
+                    keys[len * probe.stride..][..key.len()].copy_from_slice(key);
+                    len += 1;
+                    table[empty] = probe.tag(hash) | len as u32;
                 }
-            }
-        }
+            },
+        );
+        self.len = len;
         Ok(())
     }
 
     /// The position of each key of `batch`.
     fn find_all(&self, batch: &Batch, positions: &mut Vec<Option<u32>>) {
         let (probe, table, keys) = (self.probe(), &self.table[..], &self.keys[..]);
-        let mut entries = batch.entries();
-        for _ in 0..batch.keys.div_ceil(WAVE) {
-            probe.warm(table, keys, entries.clone().map(|(hash, _)| hash));
-            let found =
-                entries.by_ref().take(WAVE).map(|(hash, key)| probe.find(table, keys, hash, key).ok());
-            positions.extend(found.map(|position| position.map(|position| position as u32)));
-        }
+        probe.sweep(
+            table.as_ptr(),
+            batch,
+            #[inline(always)]
+            |probe, hash, key| {
+                positions.push(probe.find(table, keys, hash, key).ok().map(|position| position as u32));
+            },
+        );
     }
 
     fn bytes(&self) -> usize {
@@ -319,7 +361,7 @@ impl Reader<'_> {
     /// Empties `outbox`, and gives a function from each shard that `post` named, in turn, to that key's id.
     pub fn find_all(&self, outbox: &mut Outbox) -> impl FnMut(usize) -> Option<StateId> {
         let find = |(shard, batch): (&RwLockReadGuard<Shard>, &mut Batch)| {
-            let mut positions = Vec::with_capacity(batch.keys);
+            let mut positions = Vec::with_capacity(batch.len());
             shard.find_all(batch, &mut positions);
             batch.clear();
             positions.into_iter()

@@ -108,21 +108,20 @@ impl Check {
 
     /// An invariant or precondition fails unless `condition` is true.
     /// `why` gives the values at fault, and runs only when the failure is shown.
-    #[inline]
+    #[inline(always)]
     pub fn holds(&mut self, property: PropertyId, condition: bool, why: impl FnOnce() -> String) {
-        if !condition && self.fail(property) {
-            self.explanation = Some(why());
+        if !condition {
+            self.fail(property, why);
         }
     }
 
-    /// Records a failure, and says whether its text is wanted.
     #[cold]
-    fn fail(&mut self, property: PropertyId) -> bool {
-        if !self.wants(property) || self.failed.is_some_and(|earlier| earlier <= property) {
-            return false;
+    #[inline(never)]
+    fn fail(&mut self, property: PropertyId, why: impl FnOnce() -> String) {
+        if self.wants(property) && self.failed.is_none_or(|earlier| property < earlier) {
+            self.failed = Some(property);
+            self.explanation = self.explanation.as_ref().map(|_| why());
         }
-        self.failed = Some(property);
-        self.explanation.is_some()
     }
 
     /// A witness is reached if `condition` is true.
@@ -154,8 +153,7 @@ impl Check {
     #[inline]
     fn mark(&mut self, property: PropertyId, kind: PropertyKind, word: usize, trigger: u64, goal: u64) {
         self.expect(property, kind);
-        if self.wants(property) {
-            let first = self.owners.partition_point(|owner| *owner < property);
+        if let Some(first) = self.owners.iter().position(|owner| *owner == property) {
             let mark = &mut self.marks[first + word];
             mark.trigger |= trigger;
             mark.goal |= goal;

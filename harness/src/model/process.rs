@@ -84,7 +84,7 @@ impl Set {
     #[inline]
     pub fn all(count: usize) -> Self {
         assert!(count <= Self::CAPACITY, "a Set holds at most 64 processes");
-        Self(((1u128 << count) - 1) as u64)
+        Self(u64::MAX.checked_shr((Self::CAPACITY - count) as u32).unwrap_or(0))
     }
 
     /// Just `process`.
@@ -96,7 +96,9 @@ impl Set {
     /// Just `process` if `condition` holds, and otherwise empty. It does not branch.
     #[inline]
     pub fn when(condition: bool, process: Pid) -> Self {
-        assert!(process.index() < Self::CAPACITY, "a Set holds only processes below 64");
+        if process.index() >= Self::CAPACITY {
+            beyond_capacity();
+        }
         Self(u64::from(condition) << process.0)
     }
 
@@ -161,6 +163,12 @@ impl Set {
     pub(crate) fn from_bits(bits: u64) -> Self {
         Self(bits)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn beyond_capacity() -> ! {
+    panic!("a Set holds only processes below 64")
 }
 
 macro_rules! set_operator {

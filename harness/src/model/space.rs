@@ -28,6 +28,17 @@ pub struct KeysTooNarrow;
 /// The payload with which a space unwinds when a state cannot be stored exactly.
 pub struct Unstorable(pub String);
 
+/// Most keys are a few words, for which a call to `memcpy` costs more than the copying.
+#[inline(always)]
+pub fn append_key(words: &mut Vec<u64>, key: &[u64]) {
+    match *key {
+        [a] => words.push(a),
+        [a, b] => words.extend_from_slice(&[a, b]),
+        [a, b, c] => words.extend_from_slice(&[a, b, c]),
+        _ => words.extend_from_slice(key),
+    }
+}
+
 /// What became of a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Landing {
@@ -69,6 +80,14 @@ impl Successors {
         self.enabled.clear();
         self.taken.clear();
         (self.any_owed, self.withheld) = (false, false);
+    }
+
+    /// Appends a copy of `key`, for a step to change.
+    #[inline(always)]
+    pub fn begin_step(&mut self, key: &[u64]) -> &mut [u64] {
+        let start = self.words.len();
+        append_key(&mut self.words, key);
+        &mut self.words[start..]
     }
 
     /// Ends a step whose key has just been appended to `words`.

@@ -1,16 +1,15 @@
 //! The model that a protocol and its network make together.
 
 use super::interned::Interned;
-use super::io::Effects;
 use super::links::Damage;
 use super::transit::Transit;
-use super::{Channels, Inputs, Io, Links, Protocol, Renumbering, View};
+use super::view::gathered;
+use super::{Channels, Envelope, Inputs, Io, Links, Protocol, Renumbering, View};
 use crate::model::{
     Algorithm, Check, Choose, Codec, Data, Draw, Kind, Layout, Letter, Model, Moves, Narration, Offer, Pid,
     Property, PropertyId, Scene, Set, Task, Traffic, kind_names,
 };
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 use std::marker::PhantomData;
 
 /// A [`Protocol`] on at most 64 processes, with a channel between every two.
@@ -38,9 +37,14 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     /// Calls `read` with this state as properties see it.
     #[inline]
     pub fn view<T>(&self, read: impl FnOnce(&View<Node, Msg, Ghost>) -> T) -> T {
-        let mut nodes = SmallVec::<[&Node; Set::CAPACITY]>::new();
-        nodes.extend(&self.nodes);
-        read(&View { nodes: &nodes, ghost: &self.ghost, down: self.damage.down, transit: &[&self.transit.0] })
+        gathered(
+            self.nodes.len(),
+            |index| self.nodes.get(index),
+            |nodes| {
+                read(&View { nodes, ghost: &self.ghost, down: self.damage.down, transit: &[&self.transit.0] })
+            },
+        )
+        .expect("a network has a process")
     }
 
     /// The variables of each process, to change in a test.
@@ -110,6 +114,13 @@ impl Mishap {
     }
 }
 
+/// What is left to do after a handler has run.
+pub(super) struct Acted {
+    me: Pid,
+    pub first_sent: usize,
+    pub renumbers: bool,
+}
+
 pub(super) type WorldOf<P, G> = World<<P as Protocol<G>>::Node, <P as Protocol<G>>::Msg, G>;
 
 impl<P: Protocol<G>, G: Data + Default> Default for Network<P, G> {
@@ -130,9 +141,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         me: Pid,
         sender: Pid,
         check: &'a mut Check,
-        effects: &'a mut Effects<P::Msg>,
+        sent: &'a mut Vec<Envelope<P::Msg>>,
     ) -> Io<'a, P::Msg> {
-        Io { me, sender, check, processes: self.protocol.processes(), effects }
+        Io { me, sender, check, processes: self.protocol.processes(), sent, renumbers: false }
     }
 
     #[inline]
@@ -146,15 +157,14 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         self.protocol.inputs(node, &mut Inputs { me, timers_may_fire: spent < self.links.timeouts, moves });
     }
 
-    /// Makes a move, but for sending. Returns the process whose handler ran.
-    #[inline]
+    /// Makes a move, and leaves what it sends at the end of the messages in transit.
+    #[inline(always)]
     pub(super) fn act(
         &self,
         world: &mut WorldOf<P, G>,
         chosen: &NetworkMove<P::Msg>,
         check: &mut Check,
-        effects: &mut Effects<P::Msg>,
-    ) -> Option<Pid> {
+    ) -> Option<Acted> {
         let World { nodes, transit, damage, .. } = world;
         let (me, sender, msg) = match chosen {
             NetworkMove::Input(me, input) => (*me, *me, input.clone()),
@@ -166,18 +176,25 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
                 damage.timeouts += 1;
                 (*me, *me, timer.clone())
             }
-            NetworkMove::Restart(me) => {
-                damage.down.remove(*me);
-                nodes[*me] = self.protocol.restart(&nodes[*me], &mut self.io(*me, *me, check, effects));
-                return Some(*me);
-            }
+            NetworkMove::Restart(me) => return Some(self.restart(world, *me, check)),
             mishap => {
                 Self::suffer(transit, damage, mishap);
                 return None;
             }
         };
-        self.protocol.handle(&mut nodes[me], msg, &mut self.io(me, sender, check, effects));
-        Some(me)
+        let first_sent = transit.0.len();
+        let mut io = self.io(me, sender, check, &mut transit.0);
+        self.protocol.handle(&mut nodes[me], msg, &mut io);
+        Some(Acted { me, first_sent, renumbers: io.renumbers })
+    }
+
+    #[cold]
+    fn restart(&self, world: &mut WorldOf<P, G>, me: Pid, check: &mut Check) -> Acted {
+        world.damage.down.remove(me);
+        let first_sent = world.transit.0.len();
+        let mut io = self.io(me, me, check, &mut world.transit.0);
+        world.nodes[me] = self.protocol.restart(&world.nodes[me], &mut io);
+        Acted { me, first_sent, renumbers: io.renumbers }
     }
 
     /// Makes a move that runs no handler.
@@ -205,11 +222,12 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
     }
 
-    #[inline]
-    fn send_all(&self, transit: &mut Transit<P::Msg>, ghost: &mut G, effects: &mut Effects<P::Msg>) {
-        for envelope in effects.sent.drain(..) {
-            self.protocol.watch(ghost, &envelope);
-            transit.post(self.links.channels, envelope);
+    /// Shows the ghost the messages from `first_sent` on, and puts them in their channels.
+    #[inline(always)]
+    fn dispatch(&self, transit: &mut Transit<P::Msg>, ghost: &mut G, first_sent: usize) {
+        if first_sent < transit.0.len() {
+            transit.0[first_sent..].iter().for_each(|sent| self.protocol.watch(ghost, sent));
+            transit.sort_in(self.links.channels, first_sent);
         }
     }
 
@@ -278,15 +296,15 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     type Move = NetworkMove<P::Msg>;
 
     fn start(&self, choose: &mut Choose) -> Self::State {
-        let (mut check, mut effects) = (Check::at_start(P::PROPERTIES), Effects::default());
+        let (mut check, mut transit) = (Check::at_start(P::PROPERTIES), Transit(Vec::with_capacity(32)));
         let nodes = Pid::all(self.processes())
-            .map(|me| self.protocol.start(&mut self.io(me, me, &mut check, &mut effects), choose.of(me)))
+            .map(|me| self.protocol.start(&mut self.io(me, me, &mut check, &mut transit.0), choose.of(me)))
             .collect();
         if let Some(failed) = check.failed {
             panic!("`{}` fails while the processes start", P::PROPERTIES[failed.index()].name);
         }
-        let (mut transit, mut ghost) = (Transit(Vec::with_capacity(32)), G::default());
-        self.send_all(&mut transit, &mut ghost, &mut effects);
+        let mut ghost = G::default();
+        self.dispatch(&mut transit, &mut ghost, 0);
         World { nodes, transit, ghost, damage: Damage::default() }
     }
 
@@ -340,10 +358,9 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
 
     #[inline]
     fn step(&self, world: &mut Self::State, chosen: &[Self::Move], check: &mut Check) {
-        let mut effects = Effects::default();
-        let Some(me) = self.act(world, &chosen[0], check, &mut effects) else { return };
-        self.send_all(&mut world.transit, &mut world.ghost, &mut effects);
-        if effects.renumber {
+        let Some(Acted { me, first_sent, renumbers }) = self.act(world, &chosen[0], check) else { return };
+        self.dispatch(&mut world.transit, &mut world.ghost, first_sent);
+        if renumbers {
             self.renumber(world, me);
         }
     }
@@ -399,7 +416,9 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
 
     fn codec(&self, wide: bool) -> Option<Box<dyn Codec<Self::State>>> {
         // Budgets tie every move to shared counters, which memoized handlers do not see.
-        (self.links.is_reliable() && self.links.timeouts == 0)
-            .then(|| Box::new(Interned::new(self.clone(), wide)) as Box<dyn Codec<Self::State>>)
+        (self.links.is_reliable() && self.links.timeouts == 0).then(|| match wide {
+            false => Box::new(Interned::<P, G, u16>::new(self.clone())) as Box<dyn Codec<Self::State>>,
+            true => Box::new(Interned::<P, G, u32>::new(self.clone())),
+        })
     }
 }

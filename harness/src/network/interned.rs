@@ -1,330 +1,218 @@
 //! Exhaustive search over numbered parts.
 //!
-//! A global state is one id for each process's variables, one for the messages that each has in
-//! transit, and one for the ghost. Handlers are pure, so each runs once for a node and a message, and
-//! after that a step is a few table look-ups.
+//! Handlers are pure, so each runs once for a node and a message. After that a step is a few look-ups in
+//! one thread's own tables.
 
 use super::adapter::WorldOf;
-use super::interner::Interner;
-use super::io::Effects;
-use super::links::Damage;
-use super::transit::Transit;
-use super::{Envelope, Network, NetworkMove, Protocol, View, World};
+use super::memo::Memo;
+use super::parts::{Lane, Lanes, Opening, Parts, Reaction};
+use super::view::gathered;
+use super::{Envelope, Network, Protocol, View};
 use crate::model::space::{Landing, Space, Successors};
-use crate::model::{Algorithm, Check, Codec, Data, Model, Moves, Pid, Set, Task};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use std::ops::Range;
+use crate::model::{Check, Codec, Data, Pid, Set};
 use std::sync::Arc;
 
-/// The parts seen so far by any thread.
-struct Parts<P: Protocol<G>, G: Data + Default> {
-    network: Network<P, G>,
-    nodes: Vec<Interner<P::Node>>,
-    outboxes: Vec<Interner<Transit<P::Msg>>>,
-    ghosts: Interner<G>,
-    /// Messages and inputs as their handler meets them.
-    events: Interner<Envelope<P::Msg>>,
-    effects: Interner<Effects<P::Msg>>,
-    lanes: Lanes,
-}
-
-/// Where ids stand in a key: each process's node and outbox, then the ghost.
-#[derive(Clone, Copy)]
-struct Lanes {
-    bits: usize,
-    processes: usize,
-}
-
-impl Lanes {
-    fn node(process: Pid) -> usize {
-        2 * process.index()
-    }
-
-    fn outbox(process: Pid) -> usize {
-        2 * process.index() + 1
-    }
-
-    fn ghost(self) -> usize {
-        2 * self.processes
-    }
-
-    fn words(self) -> usize {
-        ((self.ghost() + 1) * self.bits).div_ceil(64)
-    }
-
-    fn last_id(self) -> u32 {
-        u32::MAX >> (32 - self.bits)
-    }
-
-    #[inline]
-    fn get(self, key: &[u64], lane: usize) -> u32 {
-        (key[lane * self.bits / 64] >> (lane * self.bits % 64)) as u32 & self.last_id()
-    }
-
-    #[inline]
-    fn set(self, key: &mut [u64], lane: usize, id: u32) {
-        key[lane * self.bits / 64] ^= u64::from(self.get(key, lane) ^ id) << (lane * self.bits % 64);
-    }
-}
-
-/// A step that a node or an outbox enables.
-#[derive(Clone, Copy)]
-struct Opening {
-    task: Option<Task>,
-    event: u32,
-    /// The outbox without the message. Inputs do not use it.
-    rest: u32,
-    receiver: Pid,
-}
-
-/// The openings of each part that this thread has met.
-#[derive(Clone, Default)]
-struct Openings {
-    by_part: Vec<Option<Listing>>,
-}
-
+/// What this thread knows of one node or outbox.
 #[derive(Clone)]
-struct Listing {
-    openings: Range<u32>,
+struct Known<Part> {
+    part: Arc<Part>,
+    /// Its steps, as positions in [`Interned::openings`].
+    openings: (u32, u32),
+    any_owed: bool,
     withheld: bool,
 }
 
-/// What a handler made of a node and an event.
-#[derive(Clone, Copy)]
-struct Reaction {
-    node: u32,
-    effects: u32,
-    sends: bool,
-    renumbers: bool,
-    failed: bool,
+/// By id.
+type Shelf<T> = Vec<Option<T>>;
+
+#[cold]
+fn shelve<T: Clone>(shelf: &mut Shelf<T>, id: u32, item: T) {
+    shelf.resize(shelf.len().max(id as usize + 1), None);
+    shelf[id as usize] = Some(item);
 }
 
-/// One thread's memory of the parts and of what steps do to them.
-pub(super) struct Interned<P: Protocol<G>, G: Data + Default> {
+#[inline(always)]
+fn fetch<T>(shelf: &Shelf<T>, id: u32) -> Option<&T> {
+    shelf.get(id as usize)?.as_ref()
+}
+
+struct Site<Node, Msg> {
+    nodes: Shelf<Known<Node>>,
+    outboxes: Shelf<Known<Vec<Envelope<Msg>>>>,
+}
+
+/// One thread's memory of the parts, and of what steps do to them. Ids are of type `L`.
+pub(super) struct Interned<P: Protocol<G>, G: Data + Default, L> {
     parts: Arc<Parts<P, G>>,
-    /// By lane.
-    listings: Vec<Openings>,
+    sites: Vec<Site<P::Node, P::Msg>>,
+    ghosts: Shelf<Arc<G>>,
     openings: Vec<Opening>,
+    /// The openings of the state being expanded.
+    agenda: Vec<u32>,
     /// By node and event. An event names its receiver, and effects name their sender.
-    reactions: FxHashMap<u64, Reaction>,
+    reactions: Memo<Reaction>,
     /// By outbox and effects; `None` is out of bounds.
-    posted: FxHashMap<u64, Option<u32>>,
+    posted: Memo<Option<u32>>,
     /// By ghost and effects.
-    watched: FxHashMap<u64, u32>,
+    watched: Memo<u32>,
+    lanes: std::marker::PhantomData<L>,
 }
 
-#[inline]
-fn pair(first: u32, second: u32) -> u64 {
-    u64::from(first) << 32 | u64::from(second)
-}
-
-impl<P: Protocol<G>, G: Data + Default> Interned<P, G> {
-    pub fn new(network: Network<P, G>, wide: bool) -> Self {
-        let lanes = Lanes { bits: if wide { 32 } else { 16 }, processes: network.processes() };
-        let each = || 0..lanes.processes;
-        Self::sharing(Arc::new(Parts {
-            network,
-            nodes: each().map(|_| Interner::new(lanes.last_id())).collect(),
-            outboxes: each().map(|_| Interner::new(lanes.last_id())).collect(),
-            ghosts: Interner::new(lanes.last_id()),
-            events: Interner::new(u32::MAX),
-            effects: Interner::new(u32::MAX),
-            lanes,
-        }))
+impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
+    pub fn new(network: Network<P, G>) -> Self {
+        Self::sharing(Arc::new(Parts::new(network, L::LAST)))
     }
 
     fn sharing(parts: Arc<Parts<P, G>>) -> Self {
         Self {
-            listings: vec![Openings::default(); parts.lanes.ghost()],
+            sites: (0..parts.processes).map(|_| Site { nodes: Vec::new(), outboxes: Vec::new() }).collect(),
+            ghosts: Vec::new(),
             openings: Vec::new(),
-            reactions: FxHashMap::default(),
-            posted: FxHashMap::default(),
-            watched: FxHashMap::default(),
+            agenda: Vec::new(),
+            reactions: Memo::default(),
+            posted: Memo::default(),
+            watched: Memo::default(),
+            lanes: std::marker::PhantomData,
             parts,
         }
     }
 
-    #[inline]
-    fn listing(&mut self, lane: usize, id: u32) -> Listing {
-        match self.listings[lane].by_part.get(id as usize) {
-            Some(Some(listing)) => listing.clone(),
-            _ => self.list(lane, id),
-        }
-    }
-
+    /// Makes sure that this thread knows every part of a state.
     #[cold]
-    fn list(&mut self, lane: usize, id: u32) -> Listing {
-        let (parts, process, first) = (&*self.parts, Pid::new(lane / 2), self.openings.len() as u32);
-        let mut moves = Moves::default();
-        if lane == Lanes::node(process) {
-            parts.network.list_inputs(process, parts.nodes[process].get(id), 0, &mut moves);
-            for (offer, input) in moves.offers.iter().zip(moves.items) {
-                let NetworkMove::Input(_, msg) = input else { unreachable!("timers have no budget here") };
-                let event = parts.events.id(&Envelope { from: process, to: process, msg });
-                self.openings.push(Opening { task: offer.task, event, rest: 0, receiver: process });
+    fn meet(&mut self, ids: &[L]) {
+        let parts = &*self.parts;
+        for (process, site) in Pid::all(parts.processes).zip(&mut self.sites) {
+            let (node, outbox) = (ids[Lanes::node(process)].id(), ids[Lanes::outbox(process)].id());
+            if fetch(&site.nodes, node).is_none() {
+                let part = Arc::clone(parts.nodes[process].get(node));
+                let known = Known::new(&mut self.openings, parts.inputs(process, node), part);
+                shelve(&mut site.nodes, node, known);
             }
-        } else {
-            let outbox = parts.outboxes[process].get(id);
-            outbox.each_arrival(parts.network.links.channels, |offer, msg| {
-                let mut rest = outbox.clone();
-                let event = parts.events.id(&rest.0.remove(outbox.position(process, offer.process, msg)));
-                let rest = parts.outboxes[process].id(&rest);
-                self.openings.push(Opening { task: offer.task, event, rest, receiver: offer.process });
-            });
+            if fetch(&site.outboxes, outbox).is_none() {
+                let part = Arc::clone(parts.outboxes[process].get(outbox));
+                let known = Known::new(&mut self.openings, (parts.arrivals(process, outbox), false), part);
+                shelve(&mut site.outboxes, outbox, known);
+            }
         }
-        let listing =
-            Listing { openings: first..self.openings.len() as u32, withheld: !moves.withheld.is_empty() };
-        let known = &mut self.listings[lane].by_part;
-        known.resize(known.len().max(id as usize + 1), None);
-        known[id as usize] = Some(listing.clone());
-        listing
+        let ghost = ids[Lanes::ghost(parts.processes)].id();
+        shelve(&mut self.ghosts, ghost, Arc::clone(parts.ghosts.get(ghost)));
     }
 
-    /// Makes one step in `key`.
-    #[inline]
-    fn step(&mut self, key: &mut [u64], opening: Opening, check: &mut Check) -> Landing {
-        let (parts, me) = (&*self.parts, opening.receiver);
-        let lanes = parts.lanes;
-        let node = lanes.get(key, Lanes::node(me));
-        let reaction = *(self.reactions.entry(pair(node, opening.event)))
-            .or_insert_with(|| parts.react(node, opening.event, check));
-        if reaction.failed {
-            return Landing::Failed;
-        }
-        lanes.set(key, Lanes::node(me), reaction.node);
-        if reaction.sends {
-            let (outbox, effects) = (lanes.get(key, Lanes::outbox(me)), reaction.effects);
-            let posted =
-                self.posted.entry(pair(outbox, effects)).or_insert_with(|| parts.post(me, outbox, effects));
-            let Some(outbox) = *posted else { return Landing::Pruned };
-            lanes.set(key, Lanes::outbox(me), outbox);
-            let ghost = lanes.get(key, lanes.ghost());
-            let ghost =
-                *self.watched.entry(pair(ghost, effects)).or_insert_with(|| parts.watch(ghost, effects));
-            lanes.set(key, lanes.ghost(), ghost);
-        }
-        if reaction.renumbers {
-            let mut world = parts.decode(key);
-            parts.network.renumber(&mut world, me);
-            parts.encode(&world, key);
-        }
-        Landing::Moved
-    }
-}
-
-impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
-    /// Runs a handler twice: a memo would hide one that is not deterministic.
-    #[cold]
-    fn react(&self, node: u32, event: u32, check: &mut Check) -> Reaction {
-        let Envelope { from, to, msg } = self.events.get(event);
-        let mut run = || {
-            let (mut node, mut effects) = (self.nodes[*to].get(node).clone(), Effects::default());
-            self.network.protocol.handle(
-                &mut node,
-                msg.clone(),
-                &mut self.network.io(*to, *from, check, &mut effects),
-            );
-            (node, effects)
-        };
-        let ((node, effects), again) = (run(), run());
-        Reaction {
-            failed: check.failed.take().is_some() || again.0 != node || again.1 != effects,
-            node: self.nodes[*to].id(&node),
-            sends: !effects.sent.is_empty(),
-            renumbers: effects.renumber,
-            effects: self.effects.id(&effects),
-        }
-    }
-
-    #[cold]
-    fn post(&self, sender: Pid, outbox: u32, effects: u32) -> Option<u32> {
-        let (links, mut outbox) = (&self.network.links, self.outboxes[sender].get(outbox).clone());
-        self.effects.get(effects).sent.iter().for_each(|sent| outbox.post(links.channels, sent.clone()));
-        outbox.fits(links.channel_bound).then(|| self.outboxes[sender].id(&outbox))
-    }
-
-    #[cold]
-    fn watch(&self, ghost: u32, effects: u32) -> u32 {
-        let mut ghost = self.ghosts.get(ghost).clone();
-        self.effects.get(effects).sent.iter().for_each(|sent| self.network.protocol.watch(&mut ghost, sent));
-        self.ghosts.id(&ghost)
-    }
-
-    #[inline]
-    fn view<T>(&self, key: &[u64], read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T) -> T {
-        let mut nodes = SmallVec::<[&P::Node; Set::CAPACITY]>::new();
-        let mut transit = SmallVec::<[&[Envelope<P::Msg>]; Set::CAPACITY]>::new();
-        for process in Pid::all(self.lanes.processes) {
-            nodes.push(self.nodes[process].get(self.lanes.get(key, Lanes::node(process))));
-            transit.push(&self.outboxes[process].get(self.lanes.get(key, Lanes::outbox(process))).0);
-        }
-        let ghost = self.ghosts.get(self.lanes.get(key, self.lanes.ghost()));
-        read(&View { nodes: &nodes, ghost, down: Set::EMPTY, transit: &transit })
-    }
-
-    fn decode(&self, key: &[u64]) -> WorldOf<P, G> {
-        self.view(key, |view| World {
-            nodes: view.nodes.iter().copied().cloned().collect(),
-            transit: Transit(view.transit.concat()),
-            ghost: view.ghost.clone(),
-            damage: Damage::default(),
+    /// Reports the properties of a state. False if a part of it is not yet known.
+    #[inline(always)]
+    fn try_inspect(&self, ids: &[L], check: &mut Check) -> bool {
+        let (sites, pairs) = (&self.sites[..], ids.as_chunks::<2>().0);
+        let node = |at: usize| fetch(&sites[at].nodes, pairs[at][0].id()).map(|known| &*known.part);
+        let outbox = |at: usize| fetch(&sites[at].outboxes, pairs[at][1].id()).map(|known| &known.part[..]);
+        let Some(ghost) = fetch(&self.ghosts, ids[Lanes::ghost(sites.len())].id()) else { return false };
+        gathered(sites.len(), node, |nodes| {
+            gathered(sites.len(), outbox, |transit| {
+                self.parts.network.protocol.check(&View { nodes, ghost, down: Set::EMPTY, transit }, check);
+            })
         })
+        .flatten()
+        .is_some()
     }
 
-    fn encode(&self, world: &WorldOf<P, G>, key: &mut [u64]) {
-        for (process, node) in Pid::all(self.lanes.processes).zip(&world.nodes) {
-            let outbox =
-                Transit(world.transit.0.iter().filter(|sent| sent.from == process).cloned().collect());
-            self.lanes.set(key, Lanes::node(process), self.nodes[process].id(node));
-            self.lanes.set(key, Lanes::outbox(process), self.outboxes[process].id(&outbox));
+    /// Lists a state's openings on the agenda. `None` if a part of it is not yet known.
+    #[inline(always)]
+    fn try_list(&mut self, ids: &[L], out: &mut Successors) -> Option<usize> {
+        let mut count = 0;
+        for (site, [node, outbox]) in self.sites.iter().zip(ids.as_chunks::<2>().0) {
+            let (node, outbox) = (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
+            out.any_owed |= node.any_owed | outbox.any_owed;
+            out.withheld |= node.withheld;
+            for (first, length) in [node.openings, outbox.openings] {
+                // Writing four at a time, needed or not, spares a branch that could not be predicted.
+                let mut written = 0;
+                loop {
+                    let at = count + written as usize;
+                    if self.agenda.len() < at + 4 {
+                        self.agenda.resize(2 * at + 4, 0);
+                    }
+                    self.agenda[at..at + 4]
+                        .copy_from_slice(&[0, 1, 2, 3].map(|offset| first + written + offset));
+                    written += 4;
+                    if written >= length {
+                        break;
+                    }
+                }
+                count += length as usize;
+            }
         }
-        self.lanes.set(key, self.lanes.ghost(), self.ghosts.id(&world.ghost));
+        Some(count)
+    }
+
+    /// Makes one step in `next`, which begins as a copy of `ids`.
+    #[inline(always)]
+    fn step(&mut self, next: &mut [L], opening: Opening, check: &mut Check) -> Landing {
+        let (parts, me) = (&*self.parts, opening.receiver);
+        let (node_lane, outbox_lane, ghost_lane) =
+            (Lanes::node(me), Lanes::outbox(me), Lanes::ghost(parts.processes));
+        next[usize::from(opening.lane)] = L::of(opening.rest);
+        let node = next[node_lane].id();
+        let reaction = self.reactions.get(node, opening.event, || parts.react(node, opening.event, check));
+        next[node_lane] = L::of(reaction.node);
+        if let Some(effects) = reaction.sends() {
+            let (outbox, ghost) = (next[outbox_lane].id(), next[ghost_lane].id());
+            let posted = self.posted.get(outbox, effects, || parts.post(me, outbox, effects));
+            let Some(outbox) = posted else {
+                return if reaction.fails() { Landing::Failed } else { Landing::Pruned };
+            };
+            next[outbox_lane] = L::of(outbox);
+            next[ghost_lane] = L::of(self.watched.get(ghost, effects, || parts.watch(ghost, effects)));
+        }
+        if reaction.renumbers() {
+            parts.renumber(next, me);
+        }
+        if reaction.fails() { Landing::Failed } else { Landing::Moved }
     }
 }
 
-impl<P: Protocol<G>, G: Data + Default> Space for Interned<P, G> {
+impl<Part> Known<Part> {
+    fn new(all: &mut Vec<Opening>, (openings, withheld): (Vec<Opening>, bool), part: Arc<Part>) -> Self {
+        let any_owed = withheld || openings.iter().any(|opening| opening.task.is_some());
+        let span = (all.len() as u32, openings.len() as u32);
+        all.extend(openings);
+        Self { part, openings: span, any_owed, withheld }
+    }
+}
+
+impl<P: Protocol<G>, G: Data + Default, L: Lane> Space for Interned<P, G, L> {
     fn fork(&self) -> Box<dyn Space> {
         Box::new(Self::sharing(Arc::clone(&self.parts)))
     }
 
     fn inspect(&mut self, key: &[u64], check: &mut Check) {
-        self.parts.view(key, |view| self.parts.network.protocol.check(view, check));
+        while !self.try_inspect(bytemuck::cast_slice(key), check) {
+            self.meet(bytemuck::cast_slice(key));
+        }
     }
 
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors) {
-        let lanes = self.parts.lanes;
-        for lane in 0..lanes.ghost() {
-            let listing = self.listing(lane, lanes.get(key, lane));
-            out.withheld |= listing.withheld;
-            for at in listing.openings {
-                let (opening, start) = (self.openings[at as usize], out.words.len());
-                out.words.extend_from_slice(key);
-                let next = &mut out.words[start..];
-                if lane % 2 == 1 {
-                    lanes.set(next, lane, opening.rest);
-                }
-                let landing = self.step(next, opening, check);
-                out.any_owed |= opening.task.is_some();
-                out.end_step(landing, opening.task);
+        let ids: &[L] = bytemuck::cast_slice(key);
+        let count = loop {
+            match self.try_list(ids, out) {
+                Some(count) => break count,
+                None => self.meet(ids),
             }
+        };
+        for at in 0..count {
+            let opening = self.openings[self.agenda[at] as usize];
+            let landing = self.step(bytemuck::cast_slice_mut(out.begin_step(key)), opening, check);
+            out.end_step(landing, opening.task);
         }
-        out.any_owed |= out.withheld;
         if out.with_tasks {
             out.enabled.extend(out.taken.iter().map(|(_, task)| task));
-            if out.withheld {
-                let mut moves = Moves::default();
-                self.parts.network.moves(&self.parts.decode(key), &mut moves);
-                out.enabled.append(&mut moves.withheld);
-            }
+            out.enabled.extend(out.withheld.then(|| self.parts.withheld(ids)).into_iter().flatten());
         }
     }
 }
 
-impl<P: Protocol<G>, G: Data + Default> Codec<WorldOf<P, G>> for Interned<P, G> {
+impl<P: Protocol<G>, G: Data + Default, L: Lane> Codec<WorldOf<P, G>> for Interned<P, G, L> {
     fn encode(&mut self, world: &WorldOf<P, G>, key: &mut Vec<u64>) {
         let start = key.len();
-        key.resize(start + self.parts.lanes.words(), 0);
-        self.parts.encode(world, &mut key[start..]);
+        key.resize(start + ((Lanes::ghost(self.parts.processes) + 1) * size_of::<L>()).div_ceil(8), 0);
+        self.parts.encode::<L>(world.clone(), bytemuck::cast_slice_mut(&mut key[start..]), false);
     }
 }

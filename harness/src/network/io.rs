@@ -2,21 +2,6 @@
 
 use super::{Envelope, NetworkMove};
 use crate::model::{Check, Data, Moves, Offer, Pid, PropertyId, Set, Task, Value, kind_of};
-use smallvec::SmallVec;
-
-/// What a handler did beyond its own variables.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Effects<Msg> {
-    pub sent: SmallVec<[Envelope<Msg>; 8]>,
-    pub renumber: bool,
-}
-
-impl<Msg> Default for Effects<Msg> {
-    #[inline]
-    fn default() -> Self {
-        Self { sent: SmallVec::new(), renumber: false }
-    }
-}
 
 /// A handler's view of the outside.
 pub struct Io<'a, Msg> {
@@ -27,7 +12,9 @@ pub struct Io<'a, Msg> {
     /// Where preconditions and witnesses are reported.
     pub check: &'a mut Check,
     pub(super) processes: usize,
-    pub(super) effects: &'a mut Effects<Msg>,
+    /// Sent messages are appended here.
+    pub(super) sent: &'a mut Vec<Envelope<Msg>>,
+    pub(super) renumbers: bool,
 }
 
 impl<Msg: Data> Io<'_, Msg> {
@@ -46,9 +33,9 @@ impl<Msg: Data> Io<'_, Msg> {
     #[track_caller]
     pub fn send(&mut self, to: Pid, msg: Msg) {
         if to.index() >= self.processes {
-            no_such_process(self.me, &Value::of(&msg), to, self.processes);
+            no_such_process(self.me, msg, to, self.processes);
         }
-        self.effects.sent.push(Envelope { from: self.me, to, msg });
+        self.sent.push(Envelope { from: self.me, to, msg });
     }
 
     /// Sends `msg` to the sender of the message being handled.
@@ -74,13 +61,15 @@ impl<Msg: Data> Io<'_, Msg> {
 
     /// Asks for [`Protocol::renumber`](super::Protocol::renumber) at the end of this step.
     pub fn renumber(&mut self) {
-        self.effects.renumber = true;
+        self.renumbers = true;
     }
 }
 
 #[cold]
+#[inline(never)]
 #[track_caller]
-fn no_such_process(me: Pid, msg: &Value, to: Pid, processes: usize) -> ! {
+fn no_such_process(me: Pid, msg: impl Data, to: Pid, processes: usize) -> ! {
+    let msg = Value::of(&msg);
     panic!("{me} sends {msg} to {to}, which does not exist: there are {processes} processes")
 }
 

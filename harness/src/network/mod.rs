@@ -5,7 +5,9 @@ mod interned;
 mod interner;
 mod io;
 mod links;
+mod memo;
 mod narrate;
+mod parts;
 mod transit;
 mod view;
 

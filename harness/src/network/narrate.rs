@@ -1,7 +1,6 @@
 //! A network's states and steps in words.
 
 use super::adapter::WorldOf;
-use super::io::Effects;
 use super::{Envelope, Network, NetworkMove, Protocol};
 use crate::model::{Check, Data, Fate, Letter, Narration, Owner, Pid, Scene, Traffic, Value};
 
@@ -69,9 +68,10 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
 
     /// Runs the move on a copy: the channels afterwards do not tell what was sent from what was there.
     pub(super) fn sends(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Traffic {
-        let mut effects = Effects::default();
-        self.act(&mut world.clone(), chosen, &mut Check::idle(P::PROPERTIES), &mut effects);
-        let sent = effects.sent.iter().map(|envelope| self.letter(envelope)).collect();
-        Traffic { sent, renumbers: effects.renumber }
+        let mut after = world.clone();
+        self.act(&mut after, chosen, &mut Check::idle(P::PROPERTIES)).map_or_else(Traffic::default, |acted| {
+            let sent = after.transit.0[acted.first_sent..].iter().map(|envelope| self.letter(envelope));
+            Traffic { sent: sent.collect(), renumbers: acted.renumbers }
+        })
     }
 }

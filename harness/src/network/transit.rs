@@ -32,24 +32,32 @@ fn channel(from: Pid, to: Pid) -> u32 {
 pub(super) struct Transit<Msg>(pub Vec<Envelope<Msg>>);
 
 impl<Msg: Data + Ord> Transit<Msg> {
-    #[inline]
-    pub fn post(&mut self, channels: Channels, envelope: Envelope<Msg>) {
-        let at = match channels {
-            Channels::Fifo => self.0.partition_point(|other| other.channel() <= envelope.channel()),
-            Channels::Unordered => self.0.partition_point(|other| *other <= envelope),
-        };
-        self.0.insert(at, envelope);
+    /// Puts the messages from position `first_new` on, which have just been appended, in their places.
+    #[inline(always)]
+    pub fn sort_in(&mut self, channels: Channels, first_new: usize) {
+        let all = &mut self.0[..];
+        for mut at in first_new..all.len() {
+            let channel = all[at].channel();
+            while at > 0 && all[at - 1].channel() > channel {
+                all.swap(at - 1, at);
+                at -= 1;
+            }
+            while channels == Channels::Unordered && at > 0 && all[at - 1] > all[at] {
+                all.swap(at - 1, at);
+                at -= 1;
+            }
+        }
     }
 
     /// Where the message that a move names stands: the channel's first, or the one equal to `msg`.
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, from: Pid, to: Pid, msg: Option<&Msg>) -> usize {
         let first = self.0.partition_point(|other| other.channel() < channel(from, to));
         first + msg.map_or(0, |msg| self.0[first..].iter().take_while(|other| other.msg != *msg).count())
     }
 
     /// Calls `visit` with each message that can arrive next, and with what a move needs to name it.
-    #[inline]
+    #[inline(always)]
     pub fn each_arrival(&self, channels: Channels, mut visit: impl FnMut(Offer, Option<&Msg>)) {
         let offer = |next: &Envelope<Msg>, task| Offer {
             task: Some(task),

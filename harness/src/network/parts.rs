@@ -1,0 +1,234 @@
+//! A network's state as numbered parts: one id for each process's variables, one for the messages that
+//! each has in transit, and one for the ghost. This is where the protocol's own code runs on them.
+
+use super::adapter::WorldOf;
+use super::interner::Interner;
+use super::links::Damage;
+use super::transit::Transit;
+use super::{Envelope, Network, NetworkMove, Protocol, World};
+use crate::model::{Algorithm, Check, Data, Model, Moves, Pid, Task};
+
+/// The type of an id in a key. A search begins with the narrow one.
+pub(super) trait Lane: bytemuck::Pod + Into<u32> + Send + Sync {
+    const LAST: u32;
+
+    fn of(id: u32) -> Self;
+
+    #[inline(always)]
+    fn id(self) -> u32 {
+        self.into()
+    }
+}
+
+impl Lane for u16 {
+    const LAST: u32 = u16::MAX as u32;
+
+    #[inline(always)]
+    fn of(id: u32) -> Self {
+        id as u16
+    }
+}
+
+impl Lane for u32 {
+    const LAST: u32 = u32::MAX - 1;
+
+    #[inline(always)]
+    fn of(id: u32) -> Self {
+        id
+    }
+}
+
+/// Where ids stand in a key: each process's node and outbox, then the ghost.
+pub(super) struct Lanes;
+
+impl Lanes {
+    #[inline(always)]
+    pub fn node(process: Pid) -> usize {
+        2 * process.index()
+    }
+
+    #[inline(always)]
+    pub fn outbox(process: Pid) -> usize {
+        2 * process.index() + 1
+    }
+
+    #[inline(always)]
+    pub fn ghost(processes: usize) -> usize {
+        2 * processes
+    }
+}
+
+/// A step that a node or an outbox enables.
+#[derive(Clone, Copy)]
+pub(super) struct Opening {
+    pub task: Option<Task>,
+    pub event: u32,
+    pub receiver: Pid,
+    /// The part that enables it, and what is left of that part before the handler runs.
+    pub lane: u8,
+    pub rest: u32,
+}
+
+/// What a handler made of a node and an event.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reaction {
+    pub node: u32,
+    /// The id of what it sent, above two flags.
+    rest: u32,
+}
+
+impl Reaction {
+    const FAILS: u32 = 1;
+    const RENUMBERS: u32 = 2;
+
+    /// The id of what it sent, if anything.
+    #[inline(always)]
+    pub fn sends(self) -> Option<u32> {
+        Some(self.rest >> 2).filter(|effects| *effects != 0)
+    }
+
+    #[inline(always)]
+    pub fn fails(self) -> bool {
+        self.rest & Self::FAILS != 0
+    }
+
+    #[inline(always)]
+    pub fn renumbers(self) -> bool {
+        self.rest & Self::RENUMBERS != 0
+    }
+}
+
+type Letters<Msg> = Vec<Envelope<Msg>>;
+
+/// The parts seen so far by any thread.
+pub(super) struct Parts<P: Protocol<G>, G: Data + Default> {
+    pub network: Network<P, G>,
+    pub processes: usize,
+    pub nodes: Vec<Interner<P::Node>>,
+    pub outboxes: Vec<Interner<Letters<P::Msg>>>,
+    pub ghosts: Interner<G>,
+    /// Messages and inputs as their handler meets them.
+    events: Interner<Envelope<P::Msg>>,
+    /// What a handler sends. Nothing has id 0.
+    effects: Interner<Letters<P::Msg>>,
+}
+
+impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
+    pub fn new(network: Network<P, G>, last_id: u32) -> Self {
+        let (processes, effects) = (network.processes(), Interner::new(u32::MAX >> 2));
+        effects.id(Vec::new());
+        Self {
+            network,
+            processes,
+            nodes: (0..processes).map(|_| Interner::new(last_id)).collect(),
+            outboxes: (0..processes).map(|_| Interner::new(last_id)).collect(),
+            ghosts: Interner::new(last_id),
+            events: Interner::new(u32::LAST),
+            effects,
+        }
+    }
+
+    /// The inputs of a node, and whether it has a timer that cannot fire.
+    pub fn inputs(&self, me: Pid, node: u32) -> (Vec<Opening>, bool) {
+        let mut moves = Moves::default();
+        self.network.list_inputs(me, self.nodes[me].get(node), 0, &mut moves);
+        let openings = moves.offers.iter().zip(moves.items).map(|(offer, input)| {
+            let NetworkMove::Input(_, msg) = input else { unreachable!("timers have no budget here") };
+            let event = self.events.id(Envelope { from: me, to: me, msg });
+            Opening { task: offer.task, event, receiver: me, lane: Lanes::node(me) as u8, rest: node }
+        });
+        (openings.collect(), !moves.withheld.is_empty())
+    }
+
+    /// The deliveries from an outbox.
+    pub fn arrivals(&self, sender: Pid, outbox: u32) -> Vec<Opening> {
+        let (outbox, mut openings) = (Transit(self.outboxes[sender].copy(outbox)), Vec::new());
+        outbox.each_arrival(self.network.links.channels, |offer, msg| {
+            let mut rest = outbox.0.clone();
+            let event = self.events.id(rest.remove(outbox.position(sender, offer.process, msg)));
+            let (lane, rest) = (Lanes::outbox(sender) as u8, self.outboxes[sender].id(rest));
+            openings.push(Opening { task: offer.task, event, receiver: offer.process, lane, rest });
+        });
+        openings
+    }
+
+    /// Runs a handler twice: a memo would hide one that is not deterministic.
+    #[cold]
+    pub fn react(&self, node: u32, event: u32, check: &mut Check) -> Reaction {
+        let Envelope { from, to, msg } = &**self.events.get(event);
+        let mut run = || {
+            let (mut node, mut sent) = (self.nodes[*to].copy(node), Vec::new());
+            let mut io = self.network.io(*to, *from, check, &mut sent);
+            self.network.protocol.handle(&mut node, msg.clone(), &mut io);
+            (io.renumbers, node, sent)
+        };
+        let (first, again) = (run(), run());
+        let fails = check.failed.take().is_some() || first != again;
+        let (renumbers, node, sent) = first;
+        let flags = u32::from(fails) * Reaction::FAILS + u32::from(renumbers) * Reaction::RENUMBERS;
+        Reaction { node: self.nodes[*to].id(node), rest: self.effects.id(sent) << 2 | flags }
+    }
+
+    /// The outbox once `effects` are in it, unless that is out of bounds.
+    #[cold]
+    pub fn post(&self, sender: Pid, outbox: u32, effects: u32) -> Option<u32> {
+        let (links, before) = (&self.network.links, self.outboxes[sender].get(outbox));
+        let mut outbox = Transit([&before[..], self.effects.get(effects)].concat());
+        outbox.sort_in(links.channels, before.len());
+        outbox.fits(links.channel_bound).then(|| self.outboxes[sender].id(outbox.0))
+    }
+
+    #[cold]
+    pub fn watch(&self, ghost: u32, effects: u32) -> u32 {
+        let mut ghost = self.ghosts.copy(ghost);
+        self.effects.get(effects).iter().for_each(|sent| self.network.protocol.watch(&mut ghost, sent));
+        self.ghosts.id(ghost)
+    }
+
+    #[inline(never)]
+    pub fn renumber<L: Lane>(&self, ids: &mut [L], by: Pid) {
+        let mut world = self.decode(ids);
+        self.network.renumber(&mut world, by);
+        self.encode(world, ids, true);
+    }
+
+    /// The tasks of the timers that cannot fire.
+    pub fn withheld<L: Lane>(&self, ids: &[L]) -> Vec<Task> {
+        let mut moves = Moves::default();
+        self.network.moves(&self.decode(ids), &mut moves);
+        moves.withheld
+    }
+
+    fn decode<L: Lane>(&self, ids: &[L]) -> WorldOf<P, G> {
+        let each = Pid::all(self.processes);
+        let outboxes =
+            each.clone().map(|process| self.outboxes[process].get(ids[Lanes::outbox(process)].id()));
+        World {
+            transit: Transit(outboxes.flat_map(|outbox| outbox.iter().cloned()).collect()),
+            nodes: each.map(|process| self.nodes[process].copy(ids[Lanes::node(process)].id())).collect(),
+            ghost: self.ghosts.copy(ids[Lanes::ghost(self.processes)].id()),
+            damage: Damage::default(),
+        }
+    }
+
+    /// Writes the ids of `world`. If `ids` are `related` to it, parts that are as they say cost no lock.
+    pub fn encode<L: Lane>(&self, world: WorldOf<P, G>, ids: &mut [L], related: bool) {
+        fn update<T: Clone + Eq + std::hash::Hash, L: Lane>(
+            known: &Interner<T>,
+            id: &mut L,
+            part: T,
+            related: bool,
+        ) {
+            if !related || **known.get(id.id()) != part {
+                *id = L::of(known.id(part));
+            }
+        }
+        let mut transit = world.transit.0.into_iter().peekable();
+        for (process, node) in Pid::all(self.processes).zip(world.nodes) {
+            let outbox = std::iter::from_fn(|| transit.next_if(|sent| sent.from == process)).collect();
+            update(&self.nodes[process], &mut ids[Lanes::node(process)], node, related);
+            update(&self.outboxes[process], &mut ids[Lanes::outbox(process)], outbox, related);
+        }
+        update(&self.ghosts, &mut ids[Lanes::ghost(self.processes)], world.ghost, related);
+    }
+}
