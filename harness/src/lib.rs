@@ -28,8 +28,8 @@ pub mod trace;
 
 pub use catalog::Catalog;
 pub use model::{
-    Algorithm, Check, Choose, Daemon, Data, Draw, Error, Limit, Model, Moves, Pid, Property, PropertyId, Set,
-    Subsets,
+    Algorithm, AllHold, Check, Choose, Daemon, Data, Draw, Error, Limit, Model, Moves, Pid, Property,
+    PropertyId, Set, Subsets, Verdicts,
 };
 pub use network::{Io, Network, Protocol};
 pub use shared_memory::{Shared, SharedMemory};

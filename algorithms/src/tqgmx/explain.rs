@@ -1,6 +1,6 @@
 //! The values behind a formula that fails.
 
-use super::census::{Traffic, held_token, ledgers_of};
+use super::ledger::Ledger;
 use super::{Global, Msg, Process};
 use schedfuzz_harness::model::Value;
 use schedfuzz_harness::network::Envelope;
@@ -13,7 +13,10 @@ fn in_transit(view: &Global, wanted: impl Fn(&Envelope<Msg>) -> bool) -> String 
 }
 
 fn token(view: &Global) -> String {
-    let token = held_token(view).or_else(|| Traffic::of(view, &mut [], |_| false).token);
+    let sent = view
+        .messages()
+        .filter_map(|envelope| if let Msg::Token(token) = &envelope.msg { Some(token) } else { None });
+    let token = view.nodes.iter().find_map(|process| process.token.as_ref()).or(sent.last());
     format!("the token, held by {}, is {}", view.those(|process| process.token.is_some()), Value::of(&token))
 }
 
@@ -47,7 +50,7 @@ pub(super) fn processes(view: &Global, offenders: Set) -> String {
 }
 
 pub(super) fn pair(view: &Global, i: Pid, k: Pid) -> String {
-    let (lender, borrower, ledger) = (view.nodes[i], view.nodes[k], ledgers_of(view, i)[k]);
+    let (lender, borrower, ledger) = (view.nodes[i], view.nodes[k], Ledger::all_of(view, i)[k]);
     let totals = format!(
         "S subtoken - R release = {}, R subtoken - S release = {}, S acquired - S leave = {}, \
          S leave - R ack = {}, R leave - S ack = {}, R acquired - R leave = {}",

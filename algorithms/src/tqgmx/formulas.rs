@@ -1,160 +1,266 @@
 //! Formulas (1) to (37) of the supplement, and Theorems 2 and 3.
+//!
+//! They are checked after every step, so this is the hot loop of a search. A formula about every process
+//! is written over sets, as the set of its offenders, which takes no branch.
 
-use super::census::{Ledger, Roll, Traffic, ahead, held_token, ledgers_of, queued};
-use super::explain;
+use super::balances::pair_of;
+use super::facts::Fact::{self, *};
+use super::ledger::Ledger;
 use super::properties::*;
-use super::{Global, Holding, Token};
-use schedfuzz_harness::{Check, Pid, PropertyId, Set};
+use super::{Global, Holding, Msg, Request, Token, explain};
+use schedfuzz_harness::{Check, Pid, PropertyId, Set, Verdicts};
 
-#[inline]
+#[inline(always)]
 pub(super) fn check(view: &Global, check: &mut Check) {
+    check.each_leads_to(LIVENESS, view.facts[Trying as usize], view.facts[InCs as usize]);
+    if formulas(view, &mut schedfuzz_harness::AllHold).is_none() {
+        report(view, check);
+    }
+    if check.wants(INV23_PRINTED) {
+        printed_23(view, check);
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn report(view: &Global, check: &mut Check) {
+    formulas(view, check);
+}
+
+#[inline(always)]
+fn formulas(view: &Global, verdicts: &mut impl Verdicts) -> Option<()> {
     let (mut few, mut many);
     let ledgers: &mut [Ledger] = if view.nodes.len() <= 6 {
-        few = [Ledger::default(); 6];
+        few = [Ledger::ZERO; 6];
         &mut few
     } else {
-        many = vec![Ledger::default(); view.nodes.len()];
+        many = vec![Ledger::ZERO; view.nodes.len()];
         &mut many
     };
-    let traffic = Traffic::of(view, ledgers, |_| true);
-    let token = held_token(view).or(traffic.token);
-    let roll = Roll::of(view, token);
-    let mut judge = Judge { view, check };
+    let mut judge = Judge { view, verdicts };
+    judge.processes()?;
+    let traffic = judge.traffic(ledgers)?;
+    judge.pairs(traffic.lenders, traffic.borrowers, ledgers)?;
+    judge.token(&traffic)
+}
 
-    judge.theorems(roll);
-    judge.processes(roll, &traffic);
-    if let Some(token) = token {
-        judge.token(token, roll, &traffic);
-    }
-    judge.pairs(roll, &traffic, ledgers);
-    if judge.check.wants(INV23_PRINTED) {
-        printed_23(view, judge.check);
+/// The processes that something has happened to at least once, and more than once.
+#[derive(Clone, Copy, Default)]
+struct Count {
+    some: Set,
+    many: Set,
+}
+
+impl Count {
+    #[inline(always)]
+    fn add(&mut self, process: Pid) {
+        self.many |= self.some & Set::of(process);
+        self.some.insert(process);
     }
 }
 
-struct Judge<'a> {
+/// What is in the channels.
+#[derive(Default)]
+struct Traffic<'a> {
+    token: Option<&'a Token>,
+    tokens: usize,
+    /// Subtoken and release messages.
+    on_loan: usize,
+    tokens_to: Count,
+    subtokens_to: Count,
+    /// The `i` and the `k` of every ledger that is not all zero.
+    lenders: Set,
+    borrowers: Set,
+}
+
+struct Judge<'a, V> {
     view: &'a Global<'a>,
-    check: &'a mut Check,
+    verdicts: &'a mut V,
 }
 
-impl Judge<'_> {
+impl<'a, V: Verdicts> Judge<'a, V> {
+    #[inline(always)]
+    fn is(&self, fact: Fact) -> Set {
+        self.view.facts[fact as usize]
+    }
+
     /// `formula` holds for every process but the `offenders`.
     #[inline(always)]
-    fn none(&mut self, formula: PropertyId, offenders: Set) {
-        let view = self.view;
-        self.check.holds(formula, offenders.is_empty(), move || explain::processes(view, offenders));
+    fn none(&mut self, formula: PropertyId, offenders: Set) -> Option<()> {
+        self.verdicts.require(formula, offenders.is_empty(), || explain::processes(self.view, offenders))
     }
 
     /// `formula` holds of the token and of what is in transit.
     #[inline(always)]
-    fn whole(&mut self, formula: PropertyId, condition: bool) {
-        let view = self.view;
-        self.check.holds(formula, condition, move || explain::tokens(view));
+    fn whole(&mut self, formula: PropertyId, condition: bool) -> Option<()> {
+        self.verdicts.require(formula, condition, || explain::tokens(self.view))
     }
 
+    /// `formula` says that `request` is no later than its maker's `ts`.
     #[inline(always)]
-    fn theorems(&mut self, Roll { idle, in_cs, in_group, .. }: Roll) {
-        let view = self.view;
-        let mut groups = in_cs.iter().map(|p| view.nodes[p].grp);
-        // Processes that all have the token's group have one group.
-        let agree = (in_cs - in_group).is_empty()
-            || groups.next().is_none_or(|first| groups.all(|other| other == first));
-        self.check.holds(SAFETY, agree, move || explain::groups(view, in_cs));
-        self.check.each_leads_to(LIVENESS, Set::all(view.nodes.len()) - idle - in_cs, in_cs);
+    fn not_ahead(&mut self, formula: PropertyId, request: &Request) -> Option<()> {
+        let condition = request.ts <= self.view.nodes[request.process].ts;
+        self.verdicts.require(formula, condition, || explain::processes(self.view, Set::of(request.process)))
     }
 
-    /// The formulas that do not look inside the token.
+    /// The formulas about the processes alone.
     #[inline(always)]
-    fn processes(&mut self, roll: Roll, traffic: &Traffic) {
-        let Roll {
-            idle, in_cs, has_group, main, sub, has_token, has_home, has_acqs, has_acks, leaving, ..
-        } = roll;
-        let view = self.view;
-        self.whole(INV1, has_token.len() + traffic.tokens == 1);
-        self.none(INV6, traffic.ahead);
-        for request in roll.parks.iter().flat_map(|p| &view.nodes[p].tmp_q) {
-            self.none(INV7, ahead(view, request).map_or(Set::EMPTY, Set::of));
+    fn processes(&mut self) -> Option<()> {
+        self.none(INV10, (self.is(Trying) | self.is(InCs)) ^ self.is(HasGroup))?;
+        self.none(INV14, self.is(InCs) ^ (self.is(Main) | self.is(Sub)))?;
+        self.none(INV15, self.is(Main) - (self.is(HasToken) - self.is(HasHome)))?;
+        self.none(INV16, self.is(Sub) & self.is(HasToken))?;
+        self.none(INV17, self.is(Sub) ^ self.is(HasHome))?;
+        self.none(INV18, self.is(OwnHome))?;
+        self.none(INV30, (self.is(HasAcqs) | self.is(HasAcks)) - self.is(HasToken))?;
+        self.none(INV33, self.is(Leaving) - self.is(HasToken))?;
+        self.none(INV34, self.is(HasAcks) - self.is(HasToken))?;
+        self.none(INV35, self.is(HasAcks) & self.is(HasAcqs))?;
+        self.none(INV36, self.is(Leaving) ^ self.is(HasAcks))?;
+        for p in self.is(Parks).iter() {
+            self.view.nodes[p].tmp_q.iter().try_for_each(|request| self.not_ahead(INV7, request))?;
         }
-        self.none(INV10, (Set::all(view.nodes.len()) - idle) ^ has_group);
-        self.none(INV14, in_cs ^ (main | sub));
-        self.none(INV15, main - (has_token - has_home));
-        self.none(INV16, sub & has_token);
-        self.none(INV17, sub ^ has_home);
-        self.none(INV18, roll.own_home);
+        Some(())
+    }
+
+    /// Goes through the channels once, and fills `ledgers` by `k` as if there were one lender.
+    #[inline(always)]
+    fn traffic(&mut self, ledgers: &mut [Ledger]) -> Option<Traffic<'a>> {
+        let mut traffic = Traffic::default();
+        for &(i, k, balance) in &self.view.ghost.0 {
+            traffic.lenders.insert(i);
+            traffic.borrowers.insert(k);
+            ledgers[k] = Ledger::of(balance);
+        }
+        self.view.try_each_message(
+            #[inline(always)]
+            |envelope| {
+                match &envelope.msg {
+                    Msg::Request(request) => return self.not_ahead(INV6, request),
+                    Msg::Token(token) => {
+                        (traffic.token, traffic.tokens) = (Some(&**token), traffic.tokens + 1);
+                        traffic.tokens_to.add(envelope.to);
+                    }
+                    msg => {
+                        if matches!(msg, Msg::Subtoken | Msg::Release) {
+                            traffic.on_loan += 1;
+                            matches!(msg, Msg::Subtoken).then(|| traffic.subtokens_to.add(envelope.to));
+                        }
+                        let (i, k) = pair_of(envelope);
+                        traffic.lenders.insert(i);
+                        traffic.borrowers.insert(k);
+                        ledgers[k].less_receipt_of(msg);
+                    }
+                }
+                Some(())
+            },
+        )?;
+        Some(traffic)
+    }
+
+    /// The formulas about the main token, and Theorem 2.
+    #[inline(always)]
+    fn token(&mut self, traffic: &Traffic) -> Option<()> {
+        let (view, holder) = (self.view, self.is(HasToken).first());
+        let held = holder.map_or(0, |first| 1 + usize::from(self.is(HasToken) != Set::of(first)));
+        self.whole(INV1, held + traffic.tokens == 1)?;
         if traffic.tokens == 1 {
-            self.none(INV20, has_acqs);
-            self.none(INV21, has_acks);
+            self.none(INV20, self.is(HasAcqs))?;
+            self.none(INV21, self.is(HasAcks))?;
         }
-        self.none(INV30, (has_acqs | has_acks) - has_token);
-        self.none(INV33, leaving - has_token);
-        self.none(INV34, has_acks - has_token);
-        self.none(INV35, has_acks & has_acqs);
-        self.none(INV36, leaving ^ has_acks);
-    }
+        let Some(token) = holder.and_then(|holder| view.nodes[holder].token.as_deref()).or(traffic.token)
+        else {
+            return self.safety();
+        };
+        let size = token.g_size as usize;
+        self.whole(INV2, (self.is(Main) | self.is(Sub)).len() + traffic.on_loan == size)?;
+        self.whole(INV9, (size == 0) == token.g_name.is_none())?;
+        self.whole(INV19, traffic.tokens != 1 || size == 0)?;
+        self.none(INV37, std::hint::select_unpredictable(size == 0, Set::EMPTY, self.is(Leaving)))?;
 
-    /// The formulas about the token's variables.
-    #[inline(always)]
-    fn token(&mut self, token: &Token, roll: Roll, traffic: &Traffic) {
-        let (Roll { idle, in_cs, seen, unseen, in_group, .. }, (queued, misqueued)) =
-            (roll, queued(self.view, token));
-        let (tokens, subtokens, size) = (traffic.tokens_to, traffic.subtokens_to, token.g_size);
-        let (trying, sent) = (Set::all(self.view.nodes.len()) - idle - in_cs, tokens.some | subtokens.some);
-        let granted = queued.some | sent;
+        let (tokens, subtokens, mut queued) = (traffic.tokens_to, traffic.subtokens_to, Count::default());
+        for request in &token.req_q {
+            queued.add(request.process);
+            let for_its_group = view.nodes[request.process].grp == Some(request.group);
+            self.verdicts
+                .require(INV11, for_its_group, || explain::processes(view, Set::of(request.process)))?;
+        }
+        self.none(INV8, queued.many)?;
+        let (ts_req, nodes) = (&token.ts_req[..view.nodes.len()], view.nodes);
+        let lead = |p: usize| nodes[p].ts.0.wrapping_sub(ts_req[p].0);
+        let [seen, unseen] = Set::classify(nodes.len(), |p| [lead(p) == 0, lead(p) == 1]);
+        let (sent, granted) = (tokens.some | subtokens.some, queued.some | tokens.some | subtokens.some);
         let granted_twice =
             tokens.many | subtokens.many | (queued.some & sent) | (tokens.some & subtokens.some);
+        self.none(INV3, self.is(Idle) - (seen - granted))?;
+        self.none(INV4, self.is(Trying) - (unseen - granted) - (seen & (granted - granted_twice)))?;
+        self.none(INV5, self.is(InCs) - (seen - granted))?;
 
-        self.whole(INV2, (roll.main | roll.sub).len() + traffic.on_loan == size as usize);
-        self.none(INV3, idle - (seen - granted));
-        self.none(INV4, trying - (unseen - granted) - (seen & (granted - granted_twice)));
-        self.none(INV5, in_cs - (seen - granted));
-        self.none(INV8, queued.many);
-        self.whole(INV9, (size == 0) == token.g_name.is_none());
-        self.none(INV11, misqueued);
-        self.none(INV12, subtokens.some - subtokens.many - in_group);
-        self.none(INV13, in_cs - in_group);
-        self.whole(INV19, traffic.tokens != 1 || size == 0);
-        self.none(INV37, std::hint::select_unpredictable(size == 0, Set::EMPTY, roll.leaving));
+        let awaiting = subtokens.some - subtokens.many;
+        for p in (awaiting | self.is(InCs)).iter().filter(|p| nodes[*p].grp != token.g_name) {
+            self.none(INV12, awaiting & Set::of(p))?;
+            self.none(INV13, self.is(InCs) & Set::of(p))?;
+            // Processes that all have the token's group have one group, so only here can Theorem 2 fail.
+            self.safety()?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn safety(&mut self) -> Option<()> {
+        let (view, in_cs) = (self.view, self.is(InCs));
+        let mut groups = in_cs.iter().map(|p| view.nodes[p].grp);
+        let agree = groups.next().is_none_or(|first| groups.all(|other| other == first));
+        self.verdicts.require(SAFETY, agree, || explain::groups(view, in_cs))
     }
 
     /// InvG to InvI. They hold for a pair whose ledger is zero, unless one of the two names the other.
     #[inline(always)]
-    fn pairs(&mut self, roll: Roll, traffic: &Traffic, ledgers: &[Ledger]) {
-        let view = self.view;
-        let lenders = traffic.lenders | roll.has_acqs | roll.has_acks;
+    fn pairs(&mut self, lenders: Set, borrowers: Set, ledgers: &[Ledger]) -> Option<()> {
+        let (nodes, lenders) = (self.view.nodes, lenders | self.is(HasAcqs) | self.is(HasAcks));
         let i = lenders.first().unwrap_or_default();
-        let borrowers =
-            traffic.borrowers | roll.has_home | roll.has_holder | view.nodes[i].acqs | view.nodes[i].acks;
-        let names_only_i =
-            |k: Pid| (view.nodes[k].home.unwrap_or(i) == i) & (view.nodes[k].holder.unwrap_or(i) == i);
         // While the formulas hold only the token's holder lends, so `ledgers` are all its own.
-        let is_sole_lender = (lenders - Set::of(i)).is_empty()
-            && borrowers.iter().all(|k| {
-                pair(view, self.check, i, k, &ledgers[k]);
-                names_only_i(k)
-            });
-        if !is_sole_lender {
-            each_pair(view, |i, k, ledger| pair(view, self.check, i, k, ledger));
+        if !(lenders - Set::of(i)).is_empty() {
+            return self.all_pairs();
         }
+        for k in (borrowers | self.is(HasHome) | self.is(HasHolder) | nodes[i].acqs | nodes[i].acks).iter() {
+            let (is_home, is_holder) = self.pair(i, k, &ledgers[k])?;
+            if (is_home != nodes[k].home.is_some()) | (is_holder != nodes[k].holder.is_some()) {
+                return self.all_pairs();
+            }
+        }
+        Some(())
     }
-}
 
-/// InvG to InvI, for what `i` has lent and announced to `k`.
-#[inline(always)]
-fn pair(view: &Global, check: &mut Check, i: Pid, k: Pid, ledger: &Ledger) {
-    let Ledger { out, held, told, unanswered, unacknowledged, known, .. } = *ledger;
-    let (lender, borrower) = (view.nodes[i], view.nodes[k]);
-    let is_home = borrower.home == Some(i);
-    let mut holds = |formula, condition| check.holds(formula, condition, move || explain::pair(view, i, k));
-    holds(INV22, 0 <= out);
-    holds(INV23, accounts_for_subtokens(ledger, matches!(borrower.holding, Some(Holding::Sub)) & is_home));
-    holds(INV24, lender.token.is_some() || out <= 0);
-    holds(INV25, (0..=1).contains(&held));
-    holds(INV26, (held == 1) == is_home);
-    holds(INV27, 0 <= told && 0 <= unanswered && told + unanswered <= 1);
-    holds(INV28, told == i32::from(lender.acqs.contains(k)));
-    holds(INV29, unanswered == i32::from(lender.acks.contains(k)));
-    holds(INV31, unacknowledged == 0);
-    holds(INV32, (known == 1) == (borrower.holder == Some(i)));
+    #[inline(always)]
+    fn all_pairs(&mut self) -> Option<()> {
+        self.verdicts.in_full()?;
+        each_pair(self.view, |i, k, ledger| _ = self.pair(i, k, ledger));
+        Some(())
+    }
+
+    /// InvG to InvI, for what `i` has lent and announced to `k`. Says whether `i` is its home and its holder.
+    #[inline(always)]
+    fn pair(&mut self, i: Pid, k: Pid, ledger: &Ledger) -> Option<(bool, bool)> {
+        let (lender, borrower) = (self.view.nodes[i], self.view.nodes[k]);
+        let (is_home, is_holder) = (borrower.home == Some(i), borrower.holder == Some(i));
+        let mut holds =
+            |formula, condition| self.verdicts.require(formula, condition, || explain::pair(self.view, i, k));
+        holds(INV22, 0 <= ledger.out)?;
+        holds(
+            INV23,
+            accounts_for_subtokens(ledger, matches!(borrower.holding, Some(Holding::Sub)) & is_home),
+        )?;
+        holds(INV24, lender.token.is_some() || ledger.out <= 0)?;
+        holds(INV25, (0..=1).contains(&ledger.held))?;
+        holds(INV26, (ledger.held == 1) == is_home)?;
+        holds(INV27, 0 <= ledger.told && 0 <= ledger.unanswered && ledger.told + ledger.unanswered <= 1)?;
+        holds(INV28, ledger.told == i32::from(lender.acqs.contains(k)))?;
+        holds(INV29, ledger.unanswered == i32::from(lender.acks.contains(k)))?;
+        holds(INV31, ledger.unacknowledged == 0)?;
+        holds(INV32, (ledger.known == 1) == is_holder)?;
+        Some((is_home, is_holder))
+    }
 }
 
 /// Formula (23), with `in_use` for its B.
@@ -164,6 +270,7 @@ fn accounts_for_subtokens(ledger: &Ledger, in_use: bool) -> bool {
 }
 
 #[cold]
+#[inline(never)]
 fn printed_23(view: &Global, check: &mut Check) {
     each_pair(view, |i, k, ledger| {
         let holds = i == k || accounts_for_subtokens(ledger, view.nodes[k].holding == Some(Holding::Sub));
@@ -171,11 +278,8 @@ fn printed_23(view: &Global, check: &mut Check) {
     });
 }
 
-#[cold]
-#[inline(never)]
 fn each_pair(view: &Global, mut visit: impl FnMut(Pid, Pid, &Ledger)) {
     for i in Pid::all(view.nodes.len()) {
-        let ledgers = ledgers_of(view, i);
-        Pid::all(ledgers.len()).zip(&ledgers).for_each(|(k, ledger)| visit(i, k, ledger));
+        Pid::all(view.nodes.len()).zip(&Ledger::all_of(view, i)).for_each(|(k, ledger)| visit(i, k, ledger));
     }
 }

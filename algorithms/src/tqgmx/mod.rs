@@ -4,11 +4,12 @@
 //! The handlers are reconstructed from that proof, and the numbers in comments are the lines it cites.
 
 mod balances;
-mod census;
 mod coterie;
 mod explain;
+mod facts;
 mod formulas;
 mod handlers;
+mod ledger;
 mod params;
 pub mod properties;
 mod renumber;
@@ -22,7 +23,7 @@ pub use params::{Fault, Priority, Tqgmx};
 pub use state::{Group, Holding, Mode, Msg, Process, Request, Timestamp, Token};
 
 use handlers::Handler;
-use schedfuzz_harness::network::{Channels, Envelope, Inputs, Links, Renumbering, View};
+use schedfuzz_harness::network::{Channels, Envelope, Facts, Inputs, Links, Renumbering, View};
 use schedfuzz_harness::{Check, Choose, Io, Limit, Network, Pid, Protocol};
 
 /// TQGMX on its network.
@@ -40,11 +41,11 @@ impl Protocol<Balances> for Tqgmx {
         me
     }
 
-    #[inline]
+    #[inline(always)]
     fn inputs(&self, me: &Process, inputs: &mut Inputs<Msg>) {
         match me.mode {
             Mode::Idle if self.requests.allows(me.ts.0 + 1) => {
-                (0..self.groups).for_each(|group| inputs.may(Msg::RequestEvent(Group(group))));
+                inputs.may_any((0..self.groups).map(|group| Msg::RequestEvent(Group(group))));
             }
             Mode::InCs => inputs.must(Msg::ReleaseEvent),
             Mode::Idle | Mode::Trying => {}
@@ -62,6 +63,11 @@ impl Protocol<Balances> for Tqgmx {
     #[inline]
     fn check(&self, view: &Global, check: &mut Check) {
         formulas::check(view, check);
+    }
+
+    #[inline(always)]
+    fn facts(&self, me: Pid, process: &Process, facts: &mut Facts) {
+        facts::report(me, process, facts);
     }
 
     #[inline]

@@ -91,20 +91,20 @@ impl<'a> Dice<'a> {
     #[inline]
     fn best(&mut self, menu: &Menu, step: &mut Vec<u32>, score: impl Fn(&Self, &Offer, u32) -> u32) {
         let mut noise = self.rng.u64(..) | 1;
-        let mut rank = |at: usize| {
+        let mut rank = |at: usize, offer: &Offer| {
             noise = noise.wrapping_mul(0xd134_2543_de82_ef95);
-            let tie_break = (noise >> 48) & 0xff;
-            u64::from(score(self, &menu.offers[at], (noise >> 56) as u32)) << 40 | tie_break << 32 | at as u64
+            // Further random bits break ties.
+            u64::from(score(self, offer, (noise >> 56) as u32)) << 48 | (noise & 0xffff_0000_0000) | at as u64
         };
         let mut top = 0;
         if menu.daemon == Daemon::Central {
             step.clear();
-            top = (0..menu.offers.len()).fold(0, |top, at| top.max(rank(at)));
+            top = menu.offers.iter().enumerate().fold(0, |top, (at, offer)| top.max(rank(at, offer)));
         } else {
             menu.compose(step, |group| {
-                let best = group.fold(0, |best, at| best.max(rank(at)));
+                let best = group.fold(0, |best, at| best.max(rank(at, &menu.offers[at])));
                 top = top.max(best);
-                (best as u32 as usize, (best >> 40) as u32 >= JOINS)
+                (best as u32 as usize, (best >> 48) as u32 >= JOINS)
             });
         }
         if step.is_empty() {

@@ -34,6 +34,8 @@ pub struct Check {
     pub(crate) inside: PropertySet,
     pub(crate) must_be_inside: PropertySet,
     pub(crate) measured: u64,
+    /// An adapter's word that its step has changed no process but the one that moved.
+    pub(crate) sole_mover: Option<Pid>,
 }
 
 impl Check {
@@ -73,6 +75,7 @@ impl Check {
             inside: PropertySet::default(),
             must_be_inside: PropertySet::default(),
             measured: 0,
+            sole_mover: None,
         }
     }
 

@@ -16,6 +16,7 @@ pub(crate) mod syntax;
 mod value;
 mod value_builder;
 mod variant;
+mod verdicts;
 
 pub use change::{Change, Path, changes};
 pub use check::Check;
@@ -35,6 +36,7 @@ pub(crate) use property::{PropertySet, select_properties};
 pub use space::Codec;
 pub use value::{Fields, Value};
 pub use variant::{kind_names, kind_of};
+pub use verdicts::{AllHold, Verdicts};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -163,6 +165,14 @@ pub trait Model: Algorithm {
     /// What `chosen` is about to put on the network in `state`.
     fn traffic(&self, _state: &Self::State, _chosen: &Self::Move) -> Traffic {
         Traffic::default()
+    }
+
+    /// An adapter's way to bring `moves` up to date after a step in which only `mover` ran.
+    /// It must give what [`moves`](Self::moves) would.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn moves_after(&self, state: &Self::State, _mover: Pid, moves: &mut Moves<Self::Move>) {
+        moves.list(self, state);
     }
 
     /// An adapter's own way to store and expand states in `check`.

@@ -32,6 +32,12 @@ impl Task {
         Self::tagged(1 << 63, hasher.finish())
     }
 
+    /// An even number that orders the turns of tasks, and of the processes that share one.
+    #[inline]
+    pub(crate) fn turn(self, process: Pid) -> u64 {
+        (self.0.get() << 1).wrapping_add(u64::from(process.0) << 40)
+    }
+
     #[inline]
     fn tagged(tag: u64, bits: u64) -> Self {
         Self(NonZeroU64::new(tag | bits).unwrap_or(NonZeroU64::MIN))
@@ -70,11 +76,19 @@ pub struct Moves<T> {
     pub(crate) offers: Vec<Offer>,
     pub(crate) withheld: Vec<Task>,
     pub(crate) any_owed: bool,
+    /// For an adapter that lists process by process: where each one's moves begin, and whether any before is owed.
+    pub(crate) sections: Vec<(u32, bool)>,
 }
 
 impl<T> Default for Moves<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), offers: Vec::new(), withheld: Vec::new(), any_owed: false }
+        Self {
+            items: Vec::new(),
+            offers: Vec::new(),
+            withheld: Vec::new(),
+            any_owed: false,
+            sections: Vec::new(),
+        }
     }
 }
 
@@ -94,7 +108,7 @@ impl<T: Serialize> Moves<T> {
 
 impl<T> Moves<T> {
     /// A move with any task and kind.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, offer: Offer, item: T) {
         self.any_owed |= offer.task.is_some();
         self.offers.push(offer);
@@ -119,13 +133,19 @@ impl<T> Moves<T> {
         self.offers.len()
     }
 
+    /// Keeps the first `length` moves, of which `any_owed` is true, and nothing withheld.
+    #[inline(always)]
+    pub(crate) fn truncate(&mut self, length: usize, any_owed: bool) {
+        self.items.truncate(length);
+        self.offers.truncate(length);
+        self.withheld.clear();
+        self.any_owed = any_owed;
+    }
+
     /// Replaces these moves with those that are enabled in `state`.
     #[inline]
     pub(crate) fn list<M: Model<Move = T>>(&mut self, model: &M, state: &M::State) {
-        self.items.clear();
-        self.offers.clear();
-        self.withheld.clear();
-        self.any_owed = false;
+        self.truncate(0, false);
         model.moves(state, self);
         assert!(
             model.daemon() == Daemon::Central || self.offers.is_sorted_by_key(|offer| offer.process),

@@ -102,6 +102,19 @@ impl Set {
         Self(u64::from(condition) << process.0)
     }
 
+    /// For each of several facts, those of the first `count` processes of which it is true, by index.
+    #[inline(always)]
+    pub fn classify<const FACTS: usize>(
+        count: usize,
+        facts: impl Fn(usize) -> [bool; FACTS],
+    ) -> [Self; FACTS] {
+        assert!(count <= Self::CAPACITY, "a Set holds at most 64 processes");
+        (0..count).rev().fold([Self::EMPTY; FACTS], |sets, process| {
+            let facts = facts(process);
+            std::array::from_fn(|fact| Self(sets[fact].0 * 2 + u64::from(facts[fact])))
+        })
+    }
+
     /// Whether `process` is a member.
     #[inline]
     pub fn contains(self, process: Pid) -> bool {

@@ -3,8 +3,8 @@
 use super::interned::Interned;
 use super::links::Damage;
 use super::transit::Transit;
-use super::view::gathered;
-use super::{Channels, Envelope, Inputs, Io, Links, Protocol, Renumbering, View};
+use super::view::with_room;
+use super::{Channels, Envelope, FactSets, Facts, Inputs, Io, Links, Protocol, Renumbering, View};
 use crate::model::{
     Algorithm, Check, Choose, Codec, Data, Draw, Kind, Layout, Letter, Model, Moves, Narration, Offer, Pid,
     Property, PropertyId, Scene, Set, Task, Traffic, kind_names,
@@ -31,25 +31,28 @@ pub struct World<Node, Msg, Ghost> {
     pub(super) nodes: Vec<Node>,
     pub(super) ghost: Ghost,
     pub(super) damage: Damage,
+    /// Follows from `nodes`.
+    #[serde(with = "super::facts::trimmed")]
+    pub(super) facts: FactSets,
 }
 
 impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     /// Calls `read` with this state as properties see it.
-    #[inline]
+    #[inline(always)]
     pub fn view<T>(&self, read: impl FnOnce(&View<Node, Msg, Ghost>) -> T) -> T {
-        gathered(
+        let Self { ghost, facts, damage, transit, .. } = self;
+        with_room(
             self.nodes.len(),
-            |index| self.nodes.get(index),
+            &self.nodes[0],
+            #[inline(always)]
             |nodes| {
-                read(&View { nodes, ghost: &self.ghost, down: self.damage.down, transit: &[&self.transit.0] })
+                for (slot, node) in nodes.iter_mut().zip(&self.nodes).take(6) {
+                    *slot = node;
+                }
+                nodes.iter_mut().zip(&self.nodes).skip(6).for_each(|(slot, node)| *slot = node);
+                read(&View { nodes, ghost, facts, down: damage.down, transit: &[&transit.0] })
             },
         )
-        .expect("a network has a process")
-    }
-
-    /// The variables of each process, to change in a test.
-    pub fn nodes_mut(&mut self) -> &mut [Node] {
-        &mut self.nodes
     }
 }
 
@@ -146,7 +149,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         Io { me, sender, check, processes: self.protocol.processes(), sent, renumbers: false }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn list_inputs(
         &self,
         me: Pid,
@@ -165,7 +168,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         chosen: &NetworkMove<P::Msg>,
         check: &mut Check,
     ) -> Option<Acted> {
-        let World { nodes, transit, damage, .. } = world;
+        let World { nodes, transit, damage, facts, .. } = world;
         let (me, sender, msg) = match chosen {
             NetworkMove::Input(me, input) => (*me, *me, input.clone()),
             NetworkMove::Deliver { from, to, msg } => {
@@ -184,7 +187,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         };
         let first_sent = transit.0.len();
         let mut io = self.io(me, sender, check, &mut transit.0);
-        self.protocol.handle(&mut nodes[me], msg, &mut io);
+        let node = &mut nodes[me];
+        self.protocol.handle(node, msg, &mut io);
+        self.protocol.facts(me, node, &mut Facts::new(me, facts));
         Some(Acted { me, first_sent, renumbers: io.renumbers })
     }
 
@@ -194,6 +199,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         let first_sent = world.transit.0.len();
         let mut io = self.io(me, me, check, &mut world.transit.0);
         world.nodes[me] = self.protocol.restart(&world.nodes[me], &mut io);
+        world.facts = self.facts_of(&world.nodes);
         Acted { me, first_sent, renumbers: io.renumbers }
     }
 
@@ -231,6 +237,40 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
     }
 
+    pub(super) fn facts_of(&self, nodes: &[P::Node]) -> FactSets {
+        let mut sets = FactSets::default();
+        Pid::all(nodes.len())
+            .zip(nodes)
+            .for_each(|(me, node)| self.protocol.facts(me, node, &mut Facts::new(me, &mut sets)));
+        sets
+    }
+
+    /// Lists every move but the inputs of the processes before `first`.
+    #[inline(always)]
+    fn list_from(&self, world: &WorldOf<P, G>, first: usize, moves: &mut Moves<NetworkMove<P::Msg>>) {
+        let (damage, count) = (&world.damage, world.nodes.len());
+        moves.sections.resize(count, (0, false));
+        for (index, node) in world.nodes.iter().enumerate().skip(first) {
+            moves.sections[index] = (moves.len() as u32, moves.any_owed);
+            if damage.down.is_empty() || !damage.down.contains(Pid::new(index)) {
+                self.list_inputs(Pid(index as u16), node, damage.timeouts, moves);
+            }
+        }
+        world.transit.each_arrival(
+            self.links.channels,
+            #[inline(always)]
+            |offer, msg| {
+                moves.push(
+                    offer,
+                    NetworkMove::Deliver { from: offer.source, to: offer.process, msg: msg.cloned() },
+                );
+            },
+        );
+        if !(damage.down | damage.cut_off).is_empty() {
+            Self::list_repairs(damage, moves);
+        }
+    }
+
     pub(super) fn renumber(&self, world: &mut WorldOf<P, G>, by: Pid) {
         self.protocol.renumber(&mut Renumbering {
             by,
@@ -240,6 +280,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         if self.links.channels == Channels::Unordered {
             world.transit.0.sort();
         }
+        world.facts = self.facts_of(&world.nodes);
     }
 
     /// Lists the restarts and the healing that the faults so far have made due.
@@ -297,7 +338,7 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
 
     fn start(&self, choose: &mut Choose) -> Self::State {
         let (mut check, mut transit) = (Check::at_start(P::PROPERTIES), Transit(Vec::with_capacity(32)));
-        let nodes = Pid::all(self.processes())
+        let nodes: Vec<_> = Pid::all(self.processes())
             .map(|me| self.protocol.start(&mut self.io(me, me, &mut check, &mut transit.0), choose.of(me)))
             .collect();
         if let Some(failed) = check.failed {
@@ -305,26 +346,21 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
         }
         let mut ghost = G::default();
         self.dispatch(&mut transit, &mut ghost, 0);
-        World { nodes, transit, ghost, damage: Damage::default() }
+        World { facts: self.facts_of(&nodes), nodes, transit, ghost, damage: Damage::default() }
     }
 
-    #[inline]
     fn moves(&self, world: &Self::State, moves: &mut Moves<Self::Move>) {
-        let damage = &world.damage;
-        for (me, node) in Pid::all(world.nodes.len()).zip(&world.nodes) {
-            if !damage.down.contains(me) {
-                self.list_inputs(me, node, damage.timeouts, moves);
-            }
-        }
-        world.transit.each_arrival(self.links.channels, |offer, msg| {
-            moves.push(
-                offer,
-                NetworkMove::Deliver { from: offer.source, to: offer.process, msg: msg.cloned() },
-            );
-        });
-        if !(damage.down | damage.cut_off).is_empty() {
-            Self::list_repairs(damage, moves);
-        }
+        self.list_from(world, 0, moves);
+    }
+
+    /// A process's inputs depend on its own variables, so those of the processes before `mover` stand.
+    #[inline(always)]
+    fn moves_after(&self, world: &Self::State, mover: Pid, moves: &mut Moves<Self::Move>) {
+        // But timers share a budget.
+        let first = if moves.withheld.is_empty() && self.links.timeouts == 0 { mover.index() } else { 0 };
+        let (length, any_owed) = moves.sections[first];
+        moves.truncate(length as usize, any_owed);
+        self.list_from(world, first, moves);
     }
 
     fn faults(&self, world: &Self::State, faults: &mut Moves<Self::Move>) {
@@ -356,16 +392,18 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&self, world: &mut Self::State, chosen: &[Self::Move], check: &mut Check) {
+        check.sole_mover = None;
         let Some(Acted { me, first_sent, renumbers }) = self.act(world, &chosen[0], check) else { return };
         self.dispatch(&mut world.transit, &mut world.ghost, first_sent);
         if renumbers {
             self.renumber(world, me);
         }
+        check.sole_mover = (!renumbers).then_some(me);
     }
 
-    #[inline]
+    #[inline(never)]
     fn check(&self, world: &Self::State, check: &mut Check) {
         world.view(|view| self.protocol.check(view, check));
     }

@@ -6,8 +6,8 @@
 use super::adapter::WorldOf;
 use super::memo::Memo;
 use super::parts::{Lane, Lanes, Opening, Parts, Reaction};
-use super::view::gathered;
-use super::{Envelope, Network, Protocol, View};
+use super::view::with_room;
+use super::{Envelope, FactSets, Facts, Network, Protocol, View};
 use crate::model::space::{Landing, Space, Successors};
 use crate::model::{Check, Codec, Data, Pid, Set};
 use std::sync::Arc;
@@ -16,6 +16,8 @@ use std::sync::Arc;
 #[derive(Clone)]
 struct Known<Part> {
     part: Arc<Part>,
+    /// For a node, its position in [`Site::facts`].
+    facts: u16,
     /// Its steps, as positions in [`Interned::openings`].
     openings: (u32, u32),
     any_owed: bool,
@@ -39,6 +41,8 @@ fn fetch<T>(shelf: &Shelf<T>, id: u32) -> Option<&T> {
 struct Site<Node, Msg> {
     nodes: Shelf<Known<Node>>,
     outboxes: Shelf<Known<Vec<Envelope<Msg>>>>,
+    /// Each combination of facts that a node has had. There are few, and at most 2^16.
+    facts: Vec<FactSets>,
 }
 
 /// One thread's memory of the parts, and of what steps do to them. Ids are of type `L`.
@@ -65,7 +69,9 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
 
     fn sharing(parts: Arc<Parts<P, G>>) -> Self {
         Self {
-            sites: (0..parts.processes).map(|_| Site { nodes: Vec::new(), outboxes: Vec::new() }).collect(),
+            sites: (0..parts.processes)
+                .map(|_| Site { nodes: Vec::new(), outboxes: Vec::new(), facts: Vec::new() })
+                .collect(),
             ghosts: Vec::new(),
             openings: Vec::new(),
             agenda: Vec::new(),
@@ -86,7 +92,13 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
             if fetch(&site.nodes, node).is_none() {
                 let part = Arc::clone(parts.nodes[process].get(node));
                 let known = Known::new(&mut self.openings, parts.inputs(process, node), part);
-                shelve(&mut site.nodes, node, known);
+                let mut sets = FactSets::default();
+                parts.network.protocol.facts(process, &known.part, &mut Facts::new(process, &mut sets));
+                let facts = site.facts.iter().position(|other| *other == sets).unwrap_or_else(|| {
+                    site.facts.push(sets);
+                    site.facts.len() - 1
+                });
+                shelve(&mut site.nodes, node, Known { facts: facts as u16, ..known });
             }
             if fetch(&site.outboxes, outbox).is_none() {
                 let part = Arc::clone(parts.outboxes[process].get(outbox));
@@ -98,20 +110,45 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
         shelve(&mut self.ghosts, ghost, Arc::clone(parts.ghosts.get(ghost)));
     }
 
-    /// Reports the properties of a state. False if a part of it is not yet known.
+    /// Reports the properties of a state. `None` if a part of it is not yet known.
     #[inline(always)]
-    fn try_inspect(&self, ids: &[L], check: &mut Check) -> bool {
+    fn try_inspect(&self, ids: &[L], check: &mut Check) -> Option<()> {
         let (sites, pairs) = (&self.sites[..], ids.as_chunks::<2>().0);
-        let node = |at: usize| fetch(&sites[at].nodes, pairs[at][0].id()).map(|known| &*known.part);
-        let outbox = |at: usize| fetch(&sites[at].outboxes, pairs[at][1].id()).map(|known| &known.part[..]);
-        let Some(ghost) = fetch(&self.ghosts, ids[Lanes::ghost(sites.len())].id()) else { return false };
-        gathered(sites.len(), node, |nodes| {
-            gathered(sites.len(), outbox, |transit| {
-                self.parts.network.protocol.check(&View { nodes, ghost, down: Set::EMPTY, transit }, check);
-            })
-        })
-        .flatten()
-        .is_some()
+        let ghost = fetch(&self.ghosts, ids[Lanes::ghost(sites.len())].id())?;
+        with_room(
+            sites.len(),
+            &*fetch(&sites[0].nodes, ids[0].id())?.part,
+            #[inline(always)]
+            |nodes| {
+                with_room(
+                    sites.len(),
+                    &[][..],
+                    #[inline(always)]
+                    |transit| {
+                        let (mut facts, mut busy) = (FactSets::default(), 0);
+                        for ((site, [node, outbox]), slot) in sites.iter().zip(pairs).zip(&mut *nodes) {
+                            let (node, outbox) =
+                                (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
+                            (*slot, transit[busy]) = (&node.part, &outbox.part[..]);
+                            busy += usize::from(!outbox.part.is_empty());
+                            facts
+                                .iter_mut()
+                                .zip(&site.facts[usize::from(node.facts)])
+                                .for_each(|(all, own)| *all |= *own);
+                        }
+                        let view = View {
+                            nodes,
+                            ghost: &**ghost,
+                            facts: &facts,
+                            down: Set::EMPTY,
+                            transit: &transit[..busy],
+                        };
+                        self.parts.network.protocol.check(&view, check);
+                        Some(())
+                    },
+                )
+            },
+        )
     }
 
     /// Lists a state's openings on the agenda. `None` if a part of it is not yet known.
@@ -174,7 +211,7 @@ impl<Part> Known<Part> {
         let any_owed = withheld || openings.iter().any(|opening| opening.task.is_some());
         let span = (all.len() as u32, openings.len() as u32);
         all.extend(openings);
-        Self { part, openings: span, any_owed, withheld }
+        Self { part, facts: 0, openings: span, any_owed, withheld }
     }
 }
 
@@ -184,7 +221,7 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Space for Interned<P, G, L> {
     }
 
     fn inspect(&mut self, key: &[u64], check: &mut Check) {
-        while !self.try_inspect(bytemuck::cast_slice(key), check) {
+        while self.try_inspect(bytemuck::cast_slice(key), check).is_none() {
             self.meet(bytemuck::cast_slice(key));
         }
     }

@@ -88,6 +88,14 @@ impl<Msg: Data> Inputs<'_, Msg> {
         self.moves.push(Offer::local(self.me, None, kind_of(&input)), NetworkMove::Input(self.me, input));
     }
 
+    /// [`may`](Self::may) for each of `inputs`, but faster.
+    #[inline(always)]
+    pub fn may_any(&mut self, inputs: impl Iterator<Item = Msg> + Clone) {
+        let me = self.me;
+        self.moves.offers.extend(inputs.clone().map(|input| Offer::local(me, None, kind_of(&input))));
+        self.moves.items.extend(inputs.map(|input| NetworkMove::Input(me, input)));
+    }
+
     /// An input that comes in the end, such as a release.
     #[inline]
     pub fn must(&mut self, input: Msg) {

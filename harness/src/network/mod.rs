@@ -1,6 +1,7 @@
 //! Message passing: you write handlers, and the harness owns the channels and their faults.
 
 mod adapter;
+mod facts;
 mod interned;
 mod interner;
 mod io;
@@ -12,6 +13,7 @@ mod transit;
 mod view;
 
 pub use adapter::{Network, NetworkMove, World};
+pub use facts::{FactSets, Facts};
 pub use io::{Inputs, Io};
 pub use links::{Channels, Links};
 pub use transit::Envelope;
@@ -45,6 +47,12 @@ pub trait Protocol<Ghost: Data + Default = ()>: Algorithm {
     fn restart(&self, _crashed: &Self::Node, io: &mut Io<Self::Msg>) -> Self::Node {
         Choose::simplest(|choose| self.start(io, choose))
     }
+
+    /// Reports up to 16 facts about one process, whenever its variables change.
+    ///
+    /// [`View::facts`] then has the processes of which each is true, so that `check` need not look at
+    /// every process after every step.
+    fn facts(&self, _me: Pid, _node: &Self::Node, _facts: &mut Facts) {}
 
     /// Sees every message that is sent.
     fn watch(&self, _ghost: &mut Ghost, _sent: &Envelope<Self::Msg>) {}

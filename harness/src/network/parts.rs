@@ -203,9 +203,12 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
         let each = Pid::all(self.processes);
         let outboxes =
             each.clone().map(|process| self.outboxes[process].get(ids[Lanes::outbox(process)].id()));
+        let nodes: Vec<_> =
+            each.map(|process| self.nodes[process].copy(ids[Lanes::node(process)].id())).collect();
         World {
             transit: Transit(outboxes.flat_map(|outbox| outbox.iter().cloned()).collect()),
-            nodes: each.map(|process| self.nodes[process].copy(ids[Lanes::node(process)].id())).collect(),
+            facts: self.network.facts_of(&nodes),
+            nodes,
             ghost: self.ghosts.copy(ids[Lanes::ghost(self.processes)].id()),
             damage: Damage::default(),
         }

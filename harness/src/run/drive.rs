@@ -101,7 +101,7 @@ pub fn drive<M: Model>(
 }
 
 /// Lets `scheduler` fill `step`. False if it is done, or has nothing to choose from.
-#[inline]
+#[inline(always)]
 fn choose_step<M: Model>(
     executor: &mut Executor<M>,
     scheduler: &mut impl Scheduler,
@@ -159,23 +159,26 @@ impl<State: Clone + Eq> LoopWatch<State> {
         (self.next_anchor, self.interval) = (now + 16, 32);
     }
 
-    #[inline]
+    #[cold]
+    fn judge<M: Model<State = State>>(&mut self, executor: &Executor<M>, tape: &Tape) -> Result<(), Failure> {
+        let Some(left) = self.judgements_left.checked_sub(1) else { return Ok(()) };
+        self.judgements_left = left;
+        let fair = is_fair(executor.model(), executor.state().clone(), tape.steps().skip(self.anchored_at));
+        let starved = executor.first_waiting(&self.waited).filter(|_| fair);
+        starved.map_or(Ok(()), |property| Err(Failure::Loop { property, start: self.anchored_at }))
+    }
+
+    #[inline(always)]
     fn observe<M: Model<State = State>>(
         &mut self,
         executor: &Executor<M>,
         tape: &Tape,
     ) -> Result<(), Failure> {
         if let Some(anchor) = &self.anchor {
-            self.waited.iter_mut().zip(&executor.waiting).for_each(|(waited, waiting)| *waited &= waiting);
-            match executor.first_waiting(&self.waited) {
-                None => self.anchor = None,
-                Some(property) if anchor == executor.state() && self.judgements_left > 0 => {
-                    self.judgements_left -= 1;
-                    if is_fair(executor.model(), anchor.clone(), tape.steps().skip(self.anchored_at)) {
-                        return Err(Failure::Loop { property, start: self.anchored_at });
-                    }
-                }
-                Some(_) => {}
+            if !executor.keep_waiting(&mut self.waited) {
+                self.anchor = None;
+            } else if anchor == executor.state() {
+                self.judge(executor, tape)?;
             }
         }
         if tape.len() >= self.next_anchor && executor.anyone_waits() {

@@ -40,7 +40,7 @@ pub struct Checkpoint<M: Model> {
 }
 
 /// Makes the step whose indices in `moves` are `step`. `chosen` is scratch space.
-#[inline]
+#[inline(always)]
 pub fn make_step<M: Model>(
     model: &M,
     state: &mut M::State,
@@ -120,7 +120,7 @@ impl<M: Model> Executor<M> {
     /// Begins a run, with `answer` making the choices of the start.
     pub fn start(&mut self, answer: &mut dyn FnMut(&Question) -> u64) -> Result<(), Failure> {
         (self.state, self.steps, self.tick, self.check.failed) = (None, 0, Tick(0), None);
-        self.serial = self.serial.wrapping_add(1);
+        (self.serial, self.check.sole_mover) = (self.serial.wrapping_add(1), None);
         self.waiting.clear();
         self.waiting.resize(self.check.marks.len(), 0);
         self.pulse.set_wary(self.audit != Audit::Off || self.halt_at.is_some());
@@ -175,23 +175,34 @@ impl<M: Model> Executor<M> {
         make_step(&self.model, state, &self.moves, step, &mut self.chosen, &mut self.check);
         match self.check.failed {
             Some(property) => Err(Failure::Violation(property)),
-            None => self.settle(must_be_inside),
+            None => self.settle_here(must_be_inside),
         }
     }
 
-    /// Checks the state and lists its moves.
     #[inline(never)]
     pub(super) fn settle(&mut self, must_be_inside: PropertySet) -> Result<(), Failure> {
+        self.settle_here(must_be_inside)
+    }
+
+    /// Checks the state and lists its moves.
+    #[inline(always)]
+    fn settle_here(&mut self, must_be_inside: PropertySet) -> Result<(), Failure> {
         let state = self.state.as_ref().expect("the run has started");
         self.check.begin_state(must_be_inside);
         self.model.check(state, &mut self.check);
         if let Some(property) = self.check.failed {
             return Err(Failure::Violation(property));
         }
-        for (waiting, mark) in self.waiting.iter_mut().zip(&self.check.marks) {
-            *waiting = mark.waiting(*waiting);
+        match (&mut self.waiting[..], &self.check.marks[..]) {
+            ([waiting], [mark]) => *waiting = mark.waiting(*waiting),
+            (waiting, marks) => {
+                waiting.iter_mut().zip(marks).for_each(|(who, mark)| *who = mark.waiting(*who))
+            }
         }
-        self.moves.list(&self.model, state);
+        match self.check.sole_mover.take() {
+            Some(mover) => self.model.moves_after(state, mover, &mut self.moves),
+            None => self.moves.list(&self.model, state),
+        }
         (self.regular, self.faults_listed) = (self.moves.len(), false);
         if self.moves.any_owed {
             return Ok(());
@@ -221,6 +232,19 @@ impl<M: Model> Executor<M> {
     /// The first property for which somebody in `waiting` waits.
     pub fn first_waiting(&self, waiting: &[u64]) -> Option<PropertyId> {
         waiting.iter().position(|who| *who != 0).map(|mark| self.check.owners()[mark])
+    }
+
+    /// Takes those who no longer wait out of `waited`, and says whether anybody is left.
+    #[inline(always)]
+    pub fn keep_waiting(&self, waited: &mut [u64]) -> bool {
+        let keep = |(waited, waiting): (&mut u64, &u64)| {
+            *waited &= waiting;
+            *waited
+        };
+        match (waited, &self.waiting[..]) {
+            ([waited], [waiting]) => keep((waited, waiting)) != 0,
+            (waited, waiting) => waited.iter_mut().zip(waiting).map(keep).fold(0, |any, who| any | who) != 0,
+        }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! Weak fairness: judging a loop, and scheduling so as to make one fair.
 
 use crate::model::{Daemon, Menu, Offer, Task};
+use std::hint::select_unpredictable;
 
 /// Tracks which tasks have been enabled in every state of a stretch and have never moved.
 /// A loop is fair if there is none.
@@ -40,34 +41,49 @@ impl Ledger {
 pub struct Rota {
     /// Decides between a task's alternatives, and whether a daemon takes whole sets.
     habit: u64,
-    last: Option<(Task, u16)>,
+    last: u64,
 }
 
 impl Rota {
     pub fn new(habit: u64) -> Self {
-        Self { habit, last: None }
+        Self { habit, last: 0 }
     }
 
     /// The next step. It is empty if nothing is owed.
     pub fn pick(&mut self, menu: &Menu, step: &mut Vec<u32>) {
-        step.clear();
-        let turn = |offer: &Offer| offer.task.map(|task| (task, offer.process.0));
-        let turns = menu.offers.iter().filter_map(turn);
-        let Some(next) = turns.min_by_key(|turn| (Some(*turn) <= self.last, *turn)) else { return };
-        self.last = Some(next);
-        let among = |range: std::ops::Range<usize>, wanted: &dyn Fn(&Offer) -> bool| {
-            let mut candidates = range.filter(|&at| wanted(&menu.offers[at]));
-            let count = candidates.clone().count().max(1);
-            candidates.nth((self.habit >> 1) as usize % count)
+        // Turns go round a circle of numbers, and a move that is not owed has the last place on it.
+        let last = self.last;
+        let distance = |offer: &Offer| {
+            offer.task.map_or(u64::MAX, |task| task.turn(offer.process).wrapping_sub(last).wrapping_sub(2))
         };
+        let (mut nearest, mut first, mut count) = (u64::MAX, 0, 0);
+        for (at, offer) in menu.offers.iter().enumerate() {
+            let (nearer, same) = (distance(offer) < nearest, distance(offer) == nearest);
+            (first, count) = select_unpredictable(nearer, (at, 1), (first, count + usize::from(same)));
+            nearest = nearest.min(distance(offer));
+        }
+        step.clear();
+        if nearest == u64::MAX {
+            return;
+        }
+        self.last = last.wrapping_add(nearest).wrapping_add(2);
+        let habitual = |range: std::ops::Range<usize>, wanted: &dyn Fn(&Offer) -> bool| {
+            let mut candidates = range.filter(|&at| wanted(&menu.offers[at]));
+            candidates.nth((self.habit >> 1) as usize % candidates.clone().count().max(1))
+        };
+        let its_turn = |offer: &Offer| distance(offer) == nearest;
         if menu.daemon == Daemon::Synchronous || menu.daemon == Daemon::Distributed && self.habit & 1 == 1 {
             menu.compose(step, |group| {
-                let its_turn = among(group.clone(), &|offer| turn(offer) == Some(next));
-                let owed = its_turn.or_else(|| among(group.clone(), &|offer| offer.task.is_some()));
+                let owed = habitual(group.clone(), &its_turn)
+                    .or_else(|| habitual(group.clone(), &|offer| offer.task.is_some()));
                 (owed.unwrap_or(group.start), owed.is_some())
             });
         } else {
-            step.extend(among(0..menu.offers.len(), &|offer| turn(offer) == Some(next)).map(|at| at as u32));
+            step.push(if count == 1 {
+                first
+            } else {
+                habitual(first..menu.offers.len(), &its_turn).unwrap_or(first)
+            } as u32);
         }
     }
 }
