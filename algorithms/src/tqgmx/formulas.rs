@@ -118,7 +118,9 @@ impl<'a, V: Verdicts> Judge<'a, V> {
         self.none(INV35, self.is(HasAcks) & self.is(HasAcqs))?;
         self.none(INV36, self.is(Leaving) ^ self.is(HasAcks))?;
         for p in self.is(Parks).iter() {
-            self.view.nodes[p].tmp_q.iter().try_for_each(|request| self.not_ahead(INV7, request))?;
+            for request in &self.view.nodes[p].tmp_q {
+                self.not_ahead(INV7, request)?;
+            }
         }
         Some(())
     }
@@ -197,7 +199,10 @@ impl<'a, V: Verdicts> Judge<'a, V> {
         self.none(INV5, self.is(InCs) - (seen - granted))?;
 
         let awaiting = subtokens.some - subtokens.many;
-        for p in (awaiting | self.is(InCs)).iter().filter(|p| nodes[*p].grp != token.g_name) {
+        for p in (awaiting | self.is(InCs)).iter() {
+            if nodes[p].grp == token.g_name {
+                continue;
+            }
             self.none(INV12, awaiting & Set::of(p))?;
             self.none(INV13, self.is(InCs) & Set::of(p))?;
             // Processes that all have the token's group have one group, so only here can Theorem 2 fail.

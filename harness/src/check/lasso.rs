@@ -33,6 +33,7 @@ impl Walker<'_> {
     /// The steps from `id`, in the order of its edges.
     pub fn steps(&mut self, id: StateId) -> &Successors {
         self.worker.successors.with_tasks = true;
+        self.worker.inspect(self.reader.key(id));
         self.worker.expand(self.reader.key(id));
         self.worker.successors.with_tasks = false;
         &self.worker.successors

@@ -40,18 +40,3 @@ impl<T: Pod> DerefMut for Pages<T> {
         bytemuck::cast_slice_mut(&mut self.map)
     }
 }
-
-/// Asks the processor to fetch `place`, which will be read soon.
-#[inline(always)]
-#[allow(
-    unsafe_code,
-    reason = "a plain load would hold up everything after it; this makes a large search a fifth faster"
-)]
-pub fn prefetch<T>(place: *const T) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
-    // SAFETY: the instruction is there, and it neither reads through the pointer nor faults on it.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(place.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    let _ = place;
-}

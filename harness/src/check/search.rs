@@ -141,7 +141,9 @@ pub struct Search {
 
 /// A thread stops expanding when its batches hold this many words, so that they stay in cache.
 pub const BATCH_WORDS: usize = 1 << 16;
-const SLICE_STATES: usize = 256;
+const SLICE_STATES: usize = 1024;
+/// How many states wait for memory together.
+const GROUP: usize = 32;
 
 impl Search {
     pub fn new(threads: usize, status: Arc<Status>) -> Result<Self, Interruption> {
@@ -264,15 +266,23 @@ impl Search {
     ) -> Option<Halt> {
         // One wide state widens every key of its shard, so growth must be stopped early.
         let key_limit = (512 + 8 * self.start_width.load(Relaxed)).min(KEY_LIMIT);
-        let ((shard, mut positions), mut trouble, mut id) = (slice, Trouble::State, StateId(0));
+        let ((shard, positions), mut trouble, mut id) = (slice, Trouble::State, StateId(0));
+        let (keys, stride) = reader.keys(shard, positions.clone());
+        let mut states = keys.chunks_exact(stride).zip(positions.clone());
         loop {
             let sound = catch(|| {
-                positions.all(|position| {
+                states.all(|(key, position)| {
                     id = reader.id(shard, position);
                     worker.serial = worker.serial.wrapping_add(1);
                     worker.pulse.begin(id.0.into());
                     worker.pulse.beat(worker.serial, Tick(1));
-                    worker.visit(reader.key(id), key_limit, tally, &mut trouble)
+                    let done = position - positions.start;
+                    if done % GROUP == 0 {
+                        worker
+                            .space
+                            .expect(&keys[done * stride..keys.len().min((done + GROUP) * stride)], stride);
+                    }
+                    worker.visit(key, key_limit, tally, &mut trouble)
                 })
             });
             match sound.map_err(|payload| Halt::asked_by(payload.as_ref())) {
@@ -296,6 +306,7 @@ impl Search {
                 self.status.advance(positions.len());
                 let mut steps = Vec::new();
                 for id in positions.map(|position| reader.id(shard, position)) {
+                    worker.inspect(reader.key(id));
                     worker.expand(reader.key(id));
                     let kept = worker.successors.iter().filter(|(_, landing)| *landing != Landing::Pruned);
                     steps.extend(kept.map(|(next, _)| (id, worker.outbox.post(next))));

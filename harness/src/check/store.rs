@@ -1,8 +1,8 @@
 //! The set of visited states: exact keys, in shards that one thread at a time fills without locks.
 
 use super::Interruption;
-use super::pages::{Pages, prefetch};
-use crate::model::space::append_key;
+use super::pages::Pages;
+use crate::model::space::{append_key, prefetch};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// A stored state. Shards are interleaved, so ids grow roughly with depth and leave few holes.
@@ -134,7 +134,7 @@ pub struct Shard {
 }
 
 /// How many look-ups wait for memory together.
-const AHEAD: usize = 24;
+const WAVE: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Probe {
@@ -170,31 +170,42 @@ impl Probe {
         }
     }
 
-    /// Calls `visit` with each hash and key of `batch`, and has the slot of a later one fetched meanwhile.
+    /// Has the slots of the `far` rows fetched, and the keys that the slots of the `near` ones point at.
     #[inline(always)]
-    fn sweep(self, table: *const u32, batch: &Batch, visit: impl FnMut(Self, u64, &[u64])) {
-        match (batch.width, self.stride) {
-            (1, 1) => Self { stride: 1, ..self }.sweep_rows(table, batch, 1, visit),
-            (2, 2) => Self { stride: 2, ..self }.sweep_rows(table, batch, 2, visit),
-            (width, _) => self.sweep_rows(table, batch, width, visit),
+    fn warm(self, table: &[u32], keys: &[u64], [near, far]: [&[u64]; 2], row: usize) {
+        far.chunks_exact(row).for_each(|entry| prefetch(table.as_ptr().wrapping_add(self.home(entry[0]))));
+        for entry in near.chunks_exact(row) {
+            let position = (table[self.home(entry[0])] ^ self.tag(entry[0])) as usize;
+            let position = std::hint::select_unpredictable(position < table.len(), position, 1);
+            prefetch(keys.as_ptr().wrapping_add(position.wrapping_sub(1).wrapping_mul(self.stride)));
         }
     }
+}
 
-    #[inline(always)]
-    fn sweep_rows(
-        self,
-        table: *const u32,
-        batch: &Batch,
-        width: usize,
-        mut visit: impl FnMut(Self, u64, &[u64]),
-    ) {
-        for (index, entry) in batch.words.chunks_exact(1 + width).enumerate() {
-            if let Some(later) = batch.words.get((index + AHEAD) * (1 + width)) {
-                prefetch(table.wrapping_add(self.home(*later)));
-            }
-            visit(self, entry[0], &entry[1..]);
+/// Runs `$body` for each hash and key of a batch, while what later ones need is on its way from memory.
+/// The common widths get code of their own, in which keys are a word or two and not slices.
+macro_rules! sweep {
+    ($probe:ident, $table:ident, $keys:ident, $batch:ident, |$hash:ident, $key:ident| $body:block) => {
+        match ($batch.width, $probe.stride) {
+            (1, 1) => sweep!(@rows 1, Probe { stride: 1, ..$probe }, $probe, $table, $keys, $batch, $hash, $key, $body),
+            (2, 2) => sweep!(@rows 2, Probe { stride: 2, ..$probe }, $probe, $table, $keys, $batch, $hash, $key, $body),
+            (width, _) => sweep!(@rows width, $probe, $probe, $table, $keys, $batch, $hash, $key, $body),
         }
-    }
+    };
+    (@rows $width:expr, $known:expr, $probe:ident, $table:ident, $keys:ident, $batch:ident, $hash:ident, $key:ident, $body:block) => {{
+        let ($probe, row) = ($known, 1 + $width);
+        let mut waves = $batch.words.chunks(WAVE * row);
+        let mut coming = [waves.next(), waves.next()].map(Option::unwrap_or_default);
+        while !coming[0].is_empty() {
+            let wave = coming[0];
+            coming = [coming[1], waves.next().unwrap_or_default()];
+            $probe.warm($table, $keys, coming, row);
+            for entry in wave.chunks_exact(row) {
+                let ($hash, $key) = (entry[0], &entry[1..]);
+                $body
+            }
+        }
+    }};
 }
 
 impl Shard {
@@ -219,8 +230,9 @@ impl Shard {
     ) -> Result<(), Interruption> {
         let (most, stride) = (self.len + batch.len(), self.stride.max(batch.width));
         if stride > self.stride || most * stride > self.keys.len() {
+            // Pages cost nothing until they are written, so a small shard may as well leap.
             reserve(self.len * stride * 8)?;
-            let mut keys = Pages::zeroed(most * stride * 3)?;
+            let mut keys = Pages::zeroed(most * stride * if most < 1 << 20 { 16 } else { 3 })?;
             widen(&self.keys[..self.len * self.stride], self.stride, &mut keys, stride);
             (self.keys, self.stride) = (keys, stride);
         }
@@ -237,8 +249,8 @@ impl Shard {
     fn fill_table(&mut self) {
         let (probe, table) = (self.probe(), &mut self.table[..]);
         let mut position = 0;
-        for wave in self.keys[..self.len * self.stride].chunks(AHEAD * self.stride) {
-            let mut hashes = [0; AHEAD];
+        for wave in self.keys[..self.len * self.stride].chunks(WAVE * self.stride) {
+            let mut hashes = [0; WAVE];
             for (out, key) in hashes.iter_mut().zip(wave.chunks_exact(probe.stride)) {
                 *out = unrolled!(key => hash(key));
                 prefetch(&table[probe.home(*out)]);
@@ -263,18 +275,13 @@ impl Shard {
         self.make_room(batch, reserve)?;
         let (probe, table, keys) = (self.probe(), &mut self.table[..], &mut self.keys[..]);
         let mut len = self.len;
-        probe.sweep(
-            table.as_ptr(),
-            batch,
-            #[inline(always)]
-            |probe, hash, key| {
-                if let Err(empty) = probe.find(table, keys, hash, key) {
-                    keys[len * probe.stride..][..key.len()].copy_from_slice(key);
-                    len += 1;
-                    table[empty] = probe.tag(hash) | len as u32;
-                }
-            },
-        );
+        sweep!(probe, table, keys, batch, |hash, key| {
+            if let Err(empty) = probe.find(table, keys, hash, key) {
+                keys[len * probe.stride..][..key.len()].copy_from_slice(key);
+                len += 1;
+                table[empty] = probe.tag(hash) | len as u32;
+            }
+        });
         self.len = len;
         Ok(())
     }
@@ -282,14 +289,9 @@ impl Shard {
     /// The position of each key of `batch`.
     fn find_all(&self, batch: &Batch, positions: &mut Vec<Option<u32>>) {
         let (probe, table, keys) = (self.probe(), &self.table[..], &self.keys[..]);
-        probe.sweep(
-            table.as_ptr(),
-            batch,
-            #[inline(always)]
-            |probe, hash, key| {
-                positions.push(probe.find(table, keys, hash, key).ok().map(|position| position as u32));
-            },
-        );
+        sweep!(probe, table, keys, batch, |hash, key| {
+            positions.push(probe.find(table, keys, hash, key).ok().map(|position| position as u32));
+        });
     }
 
     fn bytes(&self) -> usize {
@@ -304,7 +306,7 @@ pub struct Store {
 
 impl Store {
     pub fn new(threads: usize) -> Result<Self, Interruption> {
-        let shards = (0..(threads * 4).next_power_of_two().max(8)).map(|_| Shard::new().map(RwLock::new));
+        let shards = (0..(threads * 2).next_power_of_two().max(4)).map(|_| Shard::new().map(RwLock::new));
         Ok(Self { shards: shards.collect::<Result<_, _>>()? })
     }
 
@@ -349,6 +351,13 @@ impl Reader<'_> {
     #[inline]
     pub fn key(&self, id: StateId) -> &[u64] {
         self.get(id).expect("the id is of a stored state")
+    }
+
+    /// Consecutive keys of one shard, and the words in each.
+    #[inline]
+    pub fn keys(&self, shard: usize, positions: std::ops::Range<usize>) -> (&[u64], usize) {
+        let Shard { keys, stride, .. } = &*self.shards[shard];
+        (&keys[positions.start * stride..positions.end * stride], *stride)
     }
 
     pub fn find(&self, key: &[u64]) -> Option<StateId> {

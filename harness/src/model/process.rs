@@ -109,10 +109,14 @@ impl Set {
         facts: impl Fn(usize) -> [bool; FACTS],
     ) -> [Self; FACTS] {
         assert!(count <= Self::CAPACITY, "a Set holds at most 64 processes");
-        (0..count).rev().fold([Self::EMPTY; FACTS], |sets, process| {
+        let mut sets = [Self::EMPTY; FACTS];
+        for process in (0..count).rev() {
             let facts = facts(process);
-            std::array::from_fn(|fact| Self(sets[fact].0 * 2 + u64::from(facts[fact])))
-        })
+            for fact in 0..FACTS {
+                sets[fact] = Self(sets[fact].0 * 2 + u64::from(facts[fact]));
+            }
+        }
+        sets
     }
 
     /// Whether `process` is a member.

@@ -7,10 +7,13 @@ pub trait Space: Send {
     /// The same space for another thread.
     fn fork(&self) -> Box<dyn Space>;
 
+    /// Says that these keys, each of `stride` words, come next. What they need can be fetched together.
+    fn expect(&mut self, _keys: &[u64], _stride: usize) {}
+
     /// Reports the properties of the state `key`.
     fn inspect(&mut self, key: &[u64], check: &mut Check);
 
-    /// Takes every step from the state `key`, in an order that depends on the state alone.
+    /// Takes every step from the state `key`, which was inspected last, in an order that depends on the state alone.
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors);
 }
 
@@ -107,4 +110,16 @@ impl Successors {
             (&self.words[std::mem::replace(&mut start, end as usize)..end as usize], landing)
         })
     }
+}
+
+/// Asks the processor to fetch `place`, which will be read soon.
+#[inline(always)]
+#[allow(unsafe_code, reason = "a search mostly waits for memory, and a plain load would wait too")]
+pub fn prefetch<T>(place: *const T) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    // SAFETY: the instruction is there, and it neither reads through the pointer nor faults on it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(place.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    let _ = place;
 }

@@ -3,7 +3,7 @@
 use super::interned::Interned;
 use super::links::Damage;
 use super::transit::Transit;
-use super::view::with_room;
+use super::view::FEW;
 use super::{Channels, Envelope, FactSets, Facts, Inputs, Io, Links, Protocol, Renumbering, View};
 use crate::model::{
     Algorithm, Check, Choose, Codec, Data, Draw, Kind, Layout, Letter, Model, Moves, Narration, Offer, Pid,
@@ -40,19 +40,16 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     /// Calls `read` with this state as properties see it.
     #[inline(always)]
     pub fn view<T>(&self, read: impl FnOnce(&View<Node, Msg, Ghost>) -> T) -> T {
-        let Self { ghost, facts, damage, transit, .. } = self;
-        with_room(
-            self.nodes.len(),
-            &self.nodes[0],
-            #[inline(always)]
-            |nodes| {
-                for (slot, node) in nodes.iter_mut().zip(&self.nodes).take(6) {
-                    *slot = node;
-                }
-                nodes.iter_mut().zip(&self.nodes).skip(6).for_each(|(slot, node)| *slot = node);
-                read(&View { nodes, ghost, facts, down: damage.down, transit: &[&transit.0] })
-            },
-        )
+        let Self { ghost, facts, damage, transit, nodes } = self;
+        let (few, many): ([&Node; FEW], Vec<&Node>);
+        let nodes = if nodes.len() <= FEW {
+            few = std::array::from_fn(|index| nodes.get(index).unwrap_or(&nodes[0]));
+            &few[..nodes.len()]
+        } else {
+            many = nodes.iter().collect();
+            &many[..]
+        };
+        read(&View { nodes, ghost, facts, down: damage.down, transit: &[&transit.0] })
     }
 }
 
@@ -250,7 +247,8 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     fn list_from(&self, world: &WorldOf<P, G>, first: usize, moves: &mut Moves<NetworkMove<P::Msg>>) {
         let (damage, count) = (&world.damage, world.nodes.len());
         moves.sections.resize(count, (0, false));
-        for (index, node) in world.nodes.iter().enumerate().skip(first) {
+        for index in first..count {
+            let node = &world.nodes[index];
             moves.sections[index] = (moves.len() as u32, moves.any_owed);
             if damage.down.is_empty() || !damage.down.contains(Pid::new(index)) {
                 self.list_inputs(Pid(index as u16), node, damage.timeouts, moves);

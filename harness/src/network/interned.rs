@@ -8,13 +8,12 @@ use super::memo::Memo;
 use super::parts::{Lane, Lanes, Opening, Parts, Reaction};
 use super::view::with_room;
 use super::{Envelope, FactSets, Facts, Network, Protocol, View};
-use crate::model::space::{Landing, Space, Successors};
+use crate::model::space::{Landing, Space, Successors, prefetch};
 use crate::model::{Check, Codec, Data, Pid, Set};
 use std::sync::Arc;
 
 /// What this thread knows of one node or outbox.
-#[derive(Clone)]
-struct Known<Part> {
+struct Known<Part: ?Sized> {
     part: Arc<Part>,
     /// For a node, its position in [`Site::facts`].
     facts: u16,
@@ -28,8 +27,8 @@ struct Known<Part> {
 type Shelf<T> = Vec<Option<T>>;
 
 #[cold]
-fn shelve<T: Clone>(shelf: &mut Shelf<T>, id: u32, item: T) {
-    shelf.resize(shelf.len().max(id as usize + 1), None);
+fn shelve<T>(shelf: &mut Shelf<T>, id: u32, item: T) {
+    shelf.resize_with(shelf.len().max(id as usize + 1), || None);
     shelf[id as usize] = Some(item);
 }
 
@@ -38,11 +37,24 @@ fn fetch<T>(shelf: &Shelf<T>, id: u32) -> Option<&T> {
     shelf.get(id as usize)?.as_ref()
 }
 
+/// By itself this is a few vector instructions; inlined, it is split into words.
+#[inline(never)]
+fn unite(all: &mut FactSets, more: &FactSets) {
+    all.iter_mut().zip(more).for_each(|(all, more)| *all |= *more);
+}
+
 struct Site<Node, Msg> {
     nodes: Shelf<Known<Node>>,
-    outboxes: Shelf<Known<Vec<Envelope<Msg>>>>,
+    outboxes: Shelf<Known<[Envelope<Msg>]>>,
     /// Each combination of facts that a node has had. There are few, and at most 2^16.
     facts: Vec<FactSets>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Listed {
+    steps: usize,
+    any_owed: bool,
+    withheld: bool,
 }
 
 /// One thread's memory of the parts, and of what steps do to them. Ids are of type `L`.
@@ -51,8 +63,9 @@ pub(super) struct Interned<P: Protocol<G>, G: Data + Default, L> {
     sites: Vec<Site<P::Node, P::Msg>>,
     ghosts: Shelf<Arc<G>>,
     openings: Vec<Opening>,
-    /// The openings of the state being expanded.
+    /// The openings of the state inspected last. It has room for those of any known parts.
     agenda: Vec<u32>,
+    listed: Listed,
     /// By node and event. An event names its receiver, and effects name their sender.
     reactions: Memo<Reaction>,
     /// By outbox and effects; `None` is out of bounds.
@@ -75,6 +88,7 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
             ghosts: Vec::new(),
             openings: Vec::new(),
             agenda: Vec::new(),
+            listed: Listed::default(),
             reactions: Memo::default(),
             posted: Memo::default(),
             watched: Memo::default(),
@@ -86,7 +100,7 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
     /// Makes sure that this thread knows every part of a state.
     #[cold]
     fn meet(&mut self, ids: &[L]) {
-        let parts = &*self.parts;
+        let (parts, known_openings) = (&*self.parts, self.openings.len());
         for (process, site) in Pid::all(parts.processes).zip(&mut self.sites) {
             let (node, outbox) = (ids[Lanes::node(process)].id(), ids[Lanes::outbox(process)].id());
             if fetch(&site.nodes, node).is_none() {
@@ -101,11 +115,13 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
                 shelve(&mut site.nodes, node, Known { facts: facts as u16, ..known });
             }
             if fetch(&site.outboxes, outbox).is_none() {
-                let part = Arc::clone(parts.outboxes[process].get(outbox));
+                let part = Arc::from(&parts.outboxes[process].get(outbox)[..]);
                 let known = Known::new(&mut self.openings, (parts.arrivals(process, outbox), false), part);
                 shelve(&mut site.outboxes, outbox, known);
             }
         }
+        let room = 2 * parts.processes * (self.openings.len() - known_openings) + 4;
+        self.agenda.resize(self.agenda.len().max(room), 0);
         let ghost = ids[Lanes::ghost(parts.processes)].id();
         shelve(&mut self.ghosts, ghost, Arc::clone(parts.ghosts.get(ghost)));
     }
@@ -131,10 +147,7 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
                                 (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
                             (*slot, transit[busy]) = (&node.part, &outbox.part[..]);
                             busy += usize::from(!outbox.part.is_empty());
-                            facts
-                                .iter_mut()
-                                .zip(&site.facts[usize::from(node.facts)])
-                                .for_each(|(all, own)| *all |= *own);
+                            unite(&mut facts, &site.facts[usize::from(node.facts)]);
                         }
                         let view = View {
                             nodes,
@@ -151,33 +164,30 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
         )
     }
 
-    /// Lists a state's openings on the agenda. `None` if a part of it is not yet known.
+    /// Lists a state's openings on the agenda.
     #[inline(always)]
-    fn try_list(&mut self, ids: &[L], out: &mut Successors) -> Option<usize> {
-        let mut count = 0;
+    fn list(&mut self, ids: &[L]) {
+        while self.try_list(ids).is_none() {
+            self.meet(ids);
+        }
+    }
+
+    /// `None` if a part of the state is not yet known.
+    #[inline(always)]
+    fn try_list(&mut self, ids: &[L]) -> Option<()> {
+        let (mut count, mut any_owed, mut withheld) = (0, false, false);
         for (site, [node, outbox]) in self.sites.iter().zip(ids.as_chunks::<2>().0) {
             let (node, outbox) = (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
-            out.any_owed |= node.any_owed | outbox.any_owed;
-            out.withheld |= node.withheld;
+            (any_owed, withheld) = (any_owed | node.any_owed | outbox.any_owed, withheld | node.withheld);
             for (first, length) in [node.openings, outbox.openings] {
                 // Writing four at a time, needed or not, spares a branch that could not be predicted.
-                let mut written = 0;
-                loop {
-                    let at = count + written as usize;
-                    if self.agenda.len() < at + 4 {
-                        self.agenda.resize(2 * at + 4, 0);
-                    }
-                    self.agenda[at..at + 4]
-                        .copy_from_slice(&[0, 1, 2, 3].map(|offset| first + written + offset));
-                    written += 4;
-                    if written >= length {
-                        break;
-                    }
-                }
+                self.agenda[count..][..4].copy_from_slice(&[0, 1, 2, 3].map(|offset| first + offset));
+                (4..length).for_each(|offset| self.agenda[count + offset as usize] = first + offset);
                 count += length as usize;
             }
         }
-        Some(count)
+        self.listed = Listed { steps: count, any_owed, withheld };
+        Some(())
     }
 
     /// Makes one step in `next`, which begins as a copy of `ids`.
@@ -206,7 +216,7 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
     }
 }
 
-impl<Part> Known<Part> {
+impl<Part: ?Sized> Known<Part> {
     fn new(all: &mut Vec<Opening>, (openings, withheld): (Vec<Opening>, bool), part: Arc<Part>) -> Self {
         let any_owed = withheld || openings.iter().any(|opening| opening.task.is_some());
         let span = (all.len() as u32, openings.len() as u32);
@@ -220,20 +230,50 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Space for Interned<P, G, L> {
         Box::new(Self::sharing(Arc::clone(&self.parts)))
     }
 
+    /// Each loop reads what the one before has asked for, so that no read waits by itself.
+    fn expect(&mut self, keys: &[u64], stride: usize) {
+        let states =
+            || keys.chunks_exact(stride).map(|key| bytemuck::cast_slice::<u64, L>(key).as_chunks::<2>().0);
+        for (process, site) in self.sites.iter().enumerate() {
+            for [node, outbox] in states().map(|ids| ids[process]) {
+                prefetch(site.nodes.as_ptr().wrapping_add(node.id() as usize));
+                prefetch(site.outboxes.as_ptr().wrapping_add(outbox.id() as usize));
+            }
+        }
+        for (process, site) in self.sites.iter().enumerate() {
+            for [node, outbox] in states().map(|ids| ids[process]) {
+                if let (Some(node), Some(outbox)) =
+                    (fetch(&site.nodes, node.id()), fetch(&site.outboxes, outbox.id()))
+                {
+                    prefetch(Arc::as_ptr(&node.part));
+                    prefetch(
+                        Arc::as_ptr(&node.part).wrapping_byte_add(size_of::<P::Node>().saturating_sub(1)),
+                    );
+                    prefetch(outbox.part.as_ptr());
+                    prefetch(self.openings.as_ptr().wrapping_add(node.openings.0 as usize));
+                    prefetch(self.openings.as_ptr().wrapping_add(outbox.openings.0 as usize));
+                }
+            }
+        }
+    }
+
+    /// Also has the reactions of this state fetched, which arrive while its properties are checked.
     fn inspect(&mut self, key: &[u64], check: &mut Check) {
-        while self.try_inspect(bytemuck::cast_slice(key), check).is_none() {
-            self.meet(bytemuck::cast_slice(key));
+        let ids: &[L] = bytemuck::cast_slice(key);
+        self.list(ids);
+        for &at in &self.agenda[..self.listed.steps] {
+            let Opening { receiver, event, .. } = self.openings[at as usize];
+            self.reactions.expect(ids[Lanes::node(receiver)].id(), event);
+        }
+        while self.try_inspect(ids, check).is_none() {
+            self.meet(ids);
         }
     }
 
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors) {
         let ids: &[L] = bytemuck::cast_slice(key);
-        let count = loop {
-            match self.try_list(ids, out) {
-                Some(count) => break count,
-                None => self.meet(ids),
-            }
-        };
+        let Listed { steps: count, any_owed, withheld } = self.listed;
+        (out.any_owed, out.withheld) = (any_owed, withheld);
         for at in 0..count {
             let opening = self.openings[self.agenda[at] as usize];
             let landing = self.step(bytemuck::cast_slice_mut(out.begin_step(key)), opening, check);

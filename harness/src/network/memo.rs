@@ -1,5 +1,7 @@
 //! A table of results, by pairs of ids.
 
+use crate::model::space::prefetch;
+
 /// Remembers a function of two ids. Each result stands beside its key, so a hit reads one cache line,
 /// where a general hash map reads two.
 pub(super) struct Memo<T> {
@@ -25,6 +27,12 @@ impl<T: Copy + Default> Memo<T> {
     #[inline(always)]
     fn home(&self, key: u64) -> usize {
         (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize
+    }
+
+    /// Has the slot of this pair fetched.
+    #[inline(always)]
+    pub fn expect(&self, first: u32, second: u32) {
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(u64::from(first) << 32 | u64::from(second))));
     }
 
     /// The result for this pair, from `compute` if it is new.

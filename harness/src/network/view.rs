@@ -47,12 +47,15 @@ impl<'a, Node, Msg, Ghost> View<'a, Node, Msg, Ghost> {
     }
 }
 
-/// Calls `read` with room for `count` items, all `blank`. A few need no allocation.
+/// A view of this many processes needs no allocation.
+pub(super) const FEW: usize = 6;
+
+/// Calls `read` with room for `count` items, all `blank`.
 #[inline(always)]
 pub(super) fn with_room<T: Copy, R>(count: usize, blank: T, read: impl FnOnce(&mut [T]) -> R) -> R {
     let (mut few, mut many);
-    read(if count <= 6 {
-        few = [blank; 6];
+    read(if count <= FEW {
+        few = [blank; FEW];
         &mut few[..count]
     } else {
         many = vec![blank; count];
