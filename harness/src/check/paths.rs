@@ -175,6 +175,7 @@ fn retrace<M: Model>(
             .first_waiting(&waited)
             .map_or_else(unrepeatable, |property| Failure::Loop { property, start: tape.len() - length })),
         Expectation::Failure => {
+            std::hint::black_box(executor.within_bounds());
             let (model, mut steps) = (executor.model().clone(), Vec::new());
             each_step_and_fault(&model, executor.state(), &mut Moves::default(), &mut |_, step| {
                 steps.push(step.to_vec());
@@ -186,6 +187,8 @@ fn retrace<M: Model>(
             for step in steps {
                 made.push(&step);
                 executor.step(&step)?;
+                // The search asked this too, so it may be what failed.
+                std::hint::black_box(executor.within_bounds());
                 made.truncate(tape.len());
                 executor.rewind(&before);
             }
