@@ -10,7 +10,7 @@ use super::store::{KEY_LIMIT, StateId};
 use super::{CheckOptions, CheckReport, CheckVerdict, Interruption, WorstCase, liveness, worst_case};
 use crate::model::{Check, Codec, Error, Model, PropertyKind, PropertySet};
 use crate::run::{Control, Crew, Pulse, Stall, Tape, Tick, catch, lock, supervise, thread_count};
-use crate::trace::{Instance, Verified};
+use crate::trace::{Instance, Outcome, Verified, was_slow};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
@@ -238,10 +238,10 @@ impl<M: Model> Session<M> {
             let mut earlier = 0..stall.job & !START_JOB;
             each_root(&self.instance, &mut tape, |make| earlier.next().map(|_| make()).is_some());
         }
-        Ok(Conclusion {
-            violation: Some(self.verified(tape, Expectation::Failure)?),
-            ..Conclusion::default()
-        })
+        match self.verified(tape, Expectation::Failure)? {
+            returned if returned.trace.outcome == Outcome::Nondeterminism => Err(was_slow(M::NAME).into()),
+            violation => Ok(Conclusion { violation: Some(violation), ..Conclusion::default() }),
+        }
     }
 
     fn report(&self, conclusion: Conclusion) -> Result<CheckReport, Error> {

@@ -37,6 +37,11 @@ impl Shrink {
         } else {
             Finding::shrunk(model, &trace, &self.out, &control).map_err(in_file)?
         };
+        if control.is_interrupted() {
+            console.note("shrinking was interrupted; this is the best trace so far");
+        } else if !finding.verified.trace.outcome.can_shrink() {
+            console.note("such a defect of the model is not shrunk; the trace ends where it first shows");
+        }
         console.line(format_args!(
             "shrunk from {} to {} steps",
             trace.steps.len(),

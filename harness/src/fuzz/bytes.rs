@@ -141,7 +141,7 @@ impl<M: Model> ByteRunning for ByteRunner<M> {
             .rig
             .run(&mut reader, &mut self.tally, |executor, step| features(feature(executor, step)))
             .err();
-        self.failure.is_none()
+        self.failure.is_none() && self.rig.instance.defect.get().is_none()
     }
 
     fn trace(&mut self, input: &[u8], halt_at: Option<Tick>) -> Result<Verified, Error> {
@@ -151,6 +151,7 @@ impl<M: Model> ByteRunning for ByteRunner<M> {
     }
 
     fn last_trace(&self) -> Result<Verified, Error> {
+        self.rig.instance.defect.get().cloned().map_or(Ok(()), Err)?;
         self.rig.recording(self.failure.clone()).verify(&self.rig.instance, self.rig.executor.halt_at)
     }
 

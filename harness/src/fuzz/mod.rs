@@ -113,5 +113,8 @@ pub struct FuzzReport {
 
 /// Runs random schedules of the instance that `setup` describes.
 pub fn fuzz<M: Model>(setup: &Setup, options: &FuzzOptions, control: &Control) -> Result<FuzzReport, Error> {
-    campaign::run::<M>(setup.resolve()?, options, control)
+    let instance = setup.resolve::<M>()?;
+    let defect = instance.defect.clone();
+    let report = campaign::run(instance, options, control)?;
+    defect.get().filter(|_| report.failures.is_empty()).cloned().map_or(Ok(report), Err)
 }

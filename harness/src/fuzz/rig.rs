@@ -1,8 +1,8 @@
 //! One thread's means of making runs: parameters, executor and tape.
 
 use super::stats::Tally;
-use crate::model::{Draw, Error, Knob, Model, Role};
-use crate::run::{Ending, Executor, Failure, Pulse, Scheduler, Tape, Tick, catch, drive, prepare};
+use crate::model::{Draw, Error, Knob, Model, Role, params};
+use crate::run::{Ending, Executor, Failure, Pulse, Scheduler, Tape, Tick, blame, drive, guard};
 use crate::trace::{Instance, Schedule, Verified, no_start, verify};
 use std::sync::Arc;
 
@@ -44,17 +44,25 @@ impl<M: Model> Rig<M> {
             free.then(|| knob.range.start() + index)
         };
         let mut model = instance.unprepared.clone();
-        if self.executor.pulse.aside(|| catch(|| model.draw(&mut Draw::new(&given, &mut turn)))).is_err() {
+        if self.shielded("draw", || model.draw(&mut Draw::new(&given, &mut turn))).is_none() {
             return false;
         }
         if self.drawn.as_ref() != Some(&drawn) {
-            if self.executor.pulse.aside(|| prepare(&mut model)).is_err() {
+            if self.shielded("prepare", || params::prepare(&mut model)) != Some(Ok(())) {
                 return false;
             }
             self.executor.set_model(model);
             self.drawn = Some(drawn);
         }
         true
+    }
+
+    /// Calls a `method` of the model under the watchdog, and keeps a panic for the end of the search.
+    fn shielded<T>(&self, method: &str, call: impl FnOnce() -> T) -> Option<T> {
+        let result = self.executor.pulse.aside(|| guard(|| Ok(call())));
+        result
+            .map_err(|failure| self.instance.defect.get_or_init(|| blame(method, &failure).within(M::NAME)))
+            .ok()
     }
 
     /// Falls back on the given parameters and the defaults, which the model has accepted.

@@ -37,6 +37,9 @@ pub fn explain(error: ron::Error) -> Error {
     match error {
         ron::Error::NoSuchEnumVariant { expected, found, .. } => Error::unknown("name", &found, expected),
         ron::Error::NoSuchStructField { expected, found, .. } => Error::unknown("field", &found, expected),
+        ron::Error::MissingStructField { field, .. } => Error::new(format!("the field `{field}` is missing")),
+        ron::Error::IntegerOutOfBounds => Error::new("a number is out of range"),
+        ron::Error::ExceededRecursionLimit => Error::new("values are nested too deeply"),
         other => Error::new(other),
     }
 }

@@ -44,7 +44,7 @@ pub fn prepare<A: Algorithm>(algorithm: &mut A) -> Result<(), Error> {
 
 /// [`prepare`] under the watchdog, for parameters that come from a user.
 ///
-/// It also tries `draw`, since the engines take a panic there for a refusal of what was drawn.
+/// It also tries `draw`, which shrinking and seeding call later without a way to report on it.
 pub fn prepared<A: Algorithm>(mut algorithm: A) -> Result<A, Error> {
     let work = move || {
         prepare(&mut algorithm)?;

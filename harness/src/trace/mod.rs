@@ -27,4 +27,4 @@ pub use setup::Setup;
 pub use story::{Act, Frame, Message, MessageId, Story};
 pub use teller::tell;
 pub use verify::Verified;
-pub(crate) use verify::verify;
+pub(crate) use verify::{verify, was_slow};

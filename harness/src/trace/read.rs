@@ -67,6 +67,13 @@ impl<'de: 'a, 'a> Deserialize<'de> for Entries<'a> {
             fn visit_unit<E>(self) -> Result<Self::Value, E> {
                 Ok(Entries(Vec::new()))
             }
+            // RON takes `()` for a list, and so it does a struct that is cut off before its first colon.
+            fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+                match list.next_element::<de::IgnoredAny>()? {
+                    None => Ok(Entries(Vec::new())),
+                    Some(_) => Err(de::Error::invalid_type(de::Unexpected::Seq, &self)),
+                }
+            }
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
                 let mut entries = Vec::new();
                 while let Some(entry) = map.next_entry()? {
@@ -108,6 +115,11 @@ struct Source<'a> {
     lines: Vec<usize>,
 }
 
+/// As much of `text` as an error has room for.
+pub(super) fn excerpt(text: &str) -> String {
+    text.char_indices().nth(80).map_or_else(|| text.into(), |(end, _)| format!("{}...", &text[..end]))
+}
+
 fn line_ends(bytes: &[u8]) -> usize {
     bytes.iter().filter(|byte| **byte == b'\n').count()
 }
@@ -141,9 +153,10 @@ impl<'a> Source<'a> {
         let last_line = self.line_at(content.len());
         let last_columns = content.rsplit('\n').next().map_or(0, |line| line.chars().count());
         let cause = match error.code {
-            ron::Error::ExceededRecursionLimit => Error::new("values are nested too deeply"),
             _ if content.is_empty() => Error::new("the file is empty"),
-            code @ ron::Error::MissingStructField { .. } => syntax::explain(code),
+            code @ (ron::Error::MissingStructField { .. } | ron::Error::ExceededRecursionLimit) => {
+                syntax::explain(code)
+            }
             ron::Error::Eof | ron::Error::ExpectedStringEnd | ron::Error::UnclosedBlockComment => {
                 Error::new("the file ends too soon")
             }
@@ -207,10 +220,18 @@ impl Trace {
             }
             _ => {}
         }
+        let properties: Vec<_> =
+            file.properties.0.iter().map(|raw| source.name(raw)).collect::<Result<_, _>>()?;
+        if let Outcome::Violation(name) | Outcome::DeadEnd(name) | Outcome::Loop(name) = &outcome
+            && !properties.iter().any(|listed| listed.text == *name)
+        {
+            let cause = format!("the outcome names `{}`, which is not among the `properties`", excerpt(name));
+            return Err(Error::new(cause).on_line(outcome_line));
+        }
         Ok(Self {
             model: source.name(file.model)?,
             params: source.entries(file.params)?,
-            properties: file.properties.0.iter().map(|raw| source.name(raw)).collect::<Result<_, _>>()?,
+            properties,
             start: source.entries(file.start)?,
             steps: file.steps.0.iter().map(|raw| source.snippet(raw)).collect::<Result<_, _>>()?,
             loop_start: loop_start.map(|(start, _)| start),

@@ -1,5 +1,6 @@
 //! A trace with the types of its model.
 
+use super::read::excerpt;
 use super::{Entry, Outcome, Snippet, Trace};
 use crate::model::{Daemon, Error, Model, Pid, PropertyId, PropertySet, Question, Value, params, syntax};
 use crate::run::{Executor, Failure, Tape, Tick, prepared};
@@ -129,7 +130,9 @@ pub fn parse_step<M: Model>(Snippet { text, line }: &Snippet) -> Result<Step<M::
     } else {
         syntax::parse(text).map(|only| [only].into())
     };
-    step.map_err(|error| error.on_line(*line))
+    step.map_err(|error| {
+        Error::new(format!("cannot read the step `{}`: {}", excerpt(text), error.cause())).on_line(*line)
+    })
 }
 
 /// The model that `trace` was made with, and the properties that it checks.

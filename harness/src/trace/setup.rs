@@ -3,6 +3,7 @@
 use super::{Replay, Trace, load_model, replay};
 use crate::model::{Error, Model, PropertyId, PropertyKind, PropertySet, params, select_properties};
 use crate::run::{Audit, Tape, prepared};
+use std::sync::{Arc, OnceLock};
 
 /// The instance that `fuzz` or `check` searches, as a user gives it.
 #[derive(Clone, Debug, Default)]
@@ -65,6 +66,7 @@ impl Setup {
             checked,
             demanded: demanded.map(|(id, _)| id).collect(),
             prefix,
+            defect: Arc::default(),
         })
     }
 }
@@ -81,6 +83,8 @@ pub(crate) struct Instance<M: Model> {
     /// The witnesses that `--only` names.
     pub demanded: PropertySet,
     pub prefix: Option<Prefix>,
+    /// The first panic over drawn parameters. It is part of no run, but must not pass unseen.
+    pub defect: Arc<OnceLock<Error>>,
 }
 
 /// The steps that every run begins with.

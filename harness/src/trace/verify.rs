@@ -33,24 +33,31 @@ pub fn verify<M: Model>(schedule: &Schedule<M>) -> Result<Verified, Error> {
     }
     // A model that fails in a way of its own, such as by growing, may do so before the recorded failure.
     if replayed.failure.as_ref().is_none_or(|failure| failure.property().is_some()) {
-        let then = match refusal {
-            Some(error) if !reads_back(schedule, &trace) => return Err(unreadable::<M>(error)),
-            Some(error) => error.cause().into(),
-            None if trace.outcome == Outcome::Hang => {
-                let cause = format!("a step returns when replayed, but once did not {}", patience());
-                return Err(Error::new(cause).within(M::NAME));
+        let how = match (refusal, &schedule.failure) {
+            (Some(error), _) if !reads_back(schedule, &trace) => return Err(unreadable::<M>(error)),
+            (Some(error), _) => format!("this schedule was possible once, and then {}", error.cause()),
+            (None, Some(Failure::Hang)) => return Err(was_slow(M::NAME)),
+            (None, Some(Failure::Nondeterminism(_))) => {
+                "this step or the next gave two results once, though not when it was replayed".into()
             }
-            None => ending.outcome.to_string(),
+            (None, _) => {
+                format!(
+                    "this schedule ended with \"{}\" once, and then with \"{}\"",
+                    trace.outcome, ending.outcome
+                )
+            }
         };
-        ending.explanation = format!(
-            "this schedule ended with \"{}\" once, and then with \"{then}\". This is no verdict on the algorithm",
-            trace.outcome
-        );
+        ending.explanation = format!("{how}. This is no verdict on the algorithm");
         (ending.outcome, ending.claim, ending.stabilization) = (Outcome::Nondeterminism, "", None);
         replayed.failure = Some(Failure::Nondeterminism(String::new()));
     }
     ending.as_recorded = true;
     Ok(Verified { trace: replayed.to_trace(), ending })
+}
+
+/// The error for a stall that does not come again. It is more likely the machine's than the model's.
+pub fn was_slow(model: &str) -> Error {
+    Error::new(format!("a step returns when it is replayed, but once did not {}", patience())).within(model)
 }
 
 /// Whether the steps of `trace` name the moves that they were written from.
