@@ -21,6 +21,7 @@ pub struct Node {
 pub enum Msg {
     Go,
     Ping,
+    Idle,
 }
 
 properties! {
@@ -52,7 +53,9 @@ impl Protocol for Ping {
     }
 
     fn inputs(&self, node: &Node, inputs: &mut Inputs<Msg>) {
-        self.strike(Place::Guard, node);
+        if self.strike(Place::Guard, node) % 2 == 1 {
+            inputs.may(Msg::Idle);
+        }
         if inputs.me == Pid(0) && !node.sent {
             inputs.must(Msg::Go);
         }
@@ -60,6 +63,7 @@ impl Protocol for Ping {
 
     fn handle(&self, node: &mut Node, msg: Msg, io: &mut Io<Msg>) {
         match msg {
+            Msg::Idle => {}
             Msg::Go => {
                 node.sent = true;
                 io.send(Pid(1), Msg::Ping);

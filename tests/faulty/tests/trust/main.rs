@@ -1,0 +1,13 @@
+//! What a user meets with a faulty model, an edited trace, a kill or a campaign, through the real command.
+
+// Signals and caps on memory go through `sh`.
+#![cfg(unix)]
+
+mod cargo_test;
+mod defects;
+mod edits;
+mod hangs;
+mod limits;
+mod losses;
+mod sandbox;
+mod shards;
