@@ -9,11 +9,16 @@ pub type ElectionModel = Network<Election>;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Election {
     processes: usize,
+    /// The processes below this number may stand.
+    candidates: usize,
 }
 
 impl Default for Election {
     fn default() -> Self {
-        Self { processes: 3 }
+        Self {
+            processes: 3,
+            candidates: 2,
+        }
     }
 }
 
@@ -67,7 +72,7 @@ impl Protocol for Election {
     }
 
     fn inputs(&self, node: &Node, inputs: &mut Inputs<Msg>) {
-        if !node.candidate && !node.voted {
+        if inputs.me.index() < self.candidates && !node.candidate {
             inputs.may(Msg::Stand);
         }
     }
