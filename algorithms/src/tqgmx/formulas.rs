@@ -188,9 +188,11 @@ impl<'a, V: Verdicts> Judge<'a, V> {
                 .require(INV11, for_its_group, || explain::processes(view, Set::of(request.process)))?;
         }
         self.none(INV8, queued.many)?;
-        let (ts_req, nodes) = (&token.ts_req[..view.nodes.len()], view.nodes);
-        let lead = |p: usize| nodes[p].ts.0.wrapping_sub(ts_req[p].0);
-        let [seen, unseen] = Set::classify(nodes.len(), |p| [lead(p) == 0, lead(p) == 1]);
+        let (nodes, mut seen, mut unseen) = (view.nodes, Set::EMPTY, Set::EMPTY);
+        for (process, ts_req) in nodes.iter().zip(&token.ts_req).rev() {
+            let lead = process.ts.0.wrapping_sub(ts_req.0);
+            (seen, unseen) = (seen.after(lead == 0), unseen.after(lead == 1));
+        }
         let (sent, granted) = (tokens.some | subtokens.some, queued.some | tokens.some | subtokens.some);
         let granted_twice =
             tokens.many | subtokens.many | (queued.some & sent) | (tokens.some & subtokens.some);

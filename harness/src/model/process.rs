@@ -102,21 +102,12 @@ impl Set {
         Self(u64::from(condition) << process.0)
     }
 
-    /// For each of several facts, those of the first `count` processes of which it is true, by index.
+    /// This set with every member numbered one higher, and process 0 in it if `first` is true.
+    /// It is the fastest way to build a set, from the last process down.
     #[inline(always)]
-    pub fn classify<const FACTS: usize>(
-        count: usize,
-        facts: impl Fn(usize) -> [bool; FACTS],
-    ) -> [Self; FACTS] {
-        assert!(count <= Self::CAPACITY, "a Set holds at most 64 processes");
-        let mut sets = [Self::EMPTY; FACTS];
-        for process in (0..count).rev() {
-            let facts = facts(process);
-            for fact in 0..FACTS {
-                sets[fact] = Self(sets[fact].0 * 2 + u64::from(facts[fact]));
-            }
-        }
-        sets
+    #[must_use]
+    pub fn after(self, first: bool) -> Self {
+        Self(self.0 << 1 | u64::from(first))
     }
 
     /// Whether `process` is a member.

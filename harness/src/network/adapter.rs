@@ -165,29 +165,39 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         chosen: &NetworkMove<P::Msg>,
         check: &mut Check,
     ) -> Option<Acted> {
-        let World { nodes, transit, damage, facts, .. } = world;
-        let (me, sender, msg) = match chosen {
-            NetworkMove::Input(me, input) => (*me, *me, input.clone()),
-            NetworkMove::Deliver { from, to, msg } => {
+        let World { transit, damage, .. } = world;
+        match chosen {
+            NetworkMove::Deliver { from, to, msg } if !damage.drops(*from, *to) => {
                 let arrived = transit.0.remove(transit.position(*from, *to, msg.as_ref()));
-                (!damage.drops(*from, *to)).then_some((*to, *from, arrived.msg))?
+                Some(self.handle(world, *to, *from, arrived.msg, check))
             }
+            NetworkMove::Input(me, input) => Some(self.handle(world, *me, *me, input.clone(), check)),
             NetworkMove::Timeout(me, timer) => {
                 damage.timeouts += 1;
-                (*me, *me, timer.clone())
+                Some(self.handle(world, *me, *me, timer.clone(), check))
             }
-            NetworkMove::Restart(me) => return Some(self.restart(world, *me, check)),
+            NetworkMove::Restart(me) => Some(self.restart(world, *me, check)),
             mishap => {
                 Self::suffer(transit, damage, mishap);
-                return None;
+                None
             }
-        };
-        let first_sent = transit.0.len();
-        let mut io = self.io(me, sender, check, &mut transit.0);
-        let node = &mut nodes[me];
+        }
+    }
+
+    #[inline(always)]
+    fn handle(
+        &self,
+        world: &mut WorldOf<P, G>,
+        me: Pid,
+        sender: Pid,
+        msg: P::Msg,
+        check: &mut Check,
+    ) -> Acted {
+        let (node, first_sent) = (&mut world.nodes[me], world.transit.0.len());
+        let mut io = self.io(me, sender, check, &mut world.transit.0);
         self.protocol.handle(node, msg, &mut io);
-        self.protocol.facts(me, node, &mut Facts::new(me, facts));
-        Some(Acted { me, first_sent, renumbers: io.renumbers })
+        self.protocol.facts(me, node, &mut Facts::new(me, &mut world.facts));
+        Acted { me, first_sent, renumbers: io.renumbers }
     }
 
     #[cold]
@@ -204,8 +214,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     #[cold]
     fn suffer(transit: &mut Transit<P::Msg>, damage: &mut Damage, mishap: &NetworkMove<P::Msg>) {
         match mishap {
-            NetworkMove::Lose { from, to, msg } => {
-                damage.losses += 1;
+            NetworkMove::Lose { from, to, msg } | NetworkMove::Deliver { from, to, msg } => {
+                // A crash or a partition has paid for the messages that it drops.
+                damage.losses += u8::from(matches!(mishap, NetworkMove::Lose { .. }));
                 transit.0.remove(transit.position(*from, *to, msg.as_ref()));
             }
             NetworkMove::Duplicate { from, to, msg } => {
@@ -246,22 +257,24 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     #[inline(always)]
     fn list_from(&self, world: &WorldOf<P, G>, first: usize, moves: &mut Moves<NetworkMove<P::Msg>>) {
         let (damage, count) = (&world.damage, world.nodes.len());
-        moves.sections.resize(count, (0, false));
+        moves.sections.resize(count + 1, (0, false));
         for index in first..count {
-            let node = &world.nodes[index];
             moves.sections[index] = (moves.len() as u32, moves.any_owed);
             if damage.down.is_empty() || !damage.down.contains(Pid::new(index)) {
-                self.list_inputs(Pid(index as u16), node, damage.timeouts, moves);
+                self.list_inputs(Pid(index as u16), &world.nodes[index], damage.timeouts, moves);
             }
         }
+        moves.sections[count].0 = moves.len() as u32;
+        moves.any_owed |= !world.transit.0.is_empty();
         world.transit.each_arrival(
             self.links.channels,
             #[inline(always)]
             |offer, msg| {
-                moves.push(
-                    offer,
-                    NetworkMove::Deliver { from: offer.source, to: offer.process, msg: msg.cloned() },
-                );
+                moves.offers.push(offer);
+                // Unlike a push, this builds the move in its place and not on the stack.
+                let deliver =
+                    || NetworkMove::Deliver { from: offer.source, to: offer.process, msg: msg.cloned() };
+                moves.items.extend(std::iter::once_with(deliver));
             },
         );
         if !(damage.down | damage.cut_off).is_empty() {
@@ -356,6 +369,10 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     fn moves_after(&self, world: &Self::State, mover: Pid, moves: &mut Moves<Self::Move>) {
         // But timers share a budget.
         let first = if moves.withheld.is_empty() && self.links.timeouts == 0 { mover.index() } else { 0 };
+        if self.links.channels == Channels::Fifo {
+            // Only inputs hold a message then, so the rest own nothing and need no look before they go.
+            moves.items.drain(moves.sections[world.nodes.len()].0 as usize..).for_each(std::mem::forget);
+        }
         let (length, any_owed) = moves.sections[first];
         moves.truncate(length as usize, any_owed);
         self.list_from(world, first, moves);
