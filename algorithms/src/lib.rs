@@ -14,6 +14,8 @@ pub mod two_phase_commit;
 use schedfuzz_harness::{Catalog, Shared, models};
 
 /// Every bundled model.
+// Inline, this is compiled only where it is called. A fuzz target then instruments one model, not all.
+#[cfg_attr(fuzzing, inline)]
 pub fn catalog() -> Catalog {
     models![
         tqgmx::TqgmxModel,
