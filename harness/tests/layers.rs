@@ -31,7 +31,8 @@ fn forbidden<'a>(folder: &str, code: &'a str) -> Vec<&'a str> {
 #[test]
 fn every_folder_imports_only_from_earlier_layers() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let files = walkdir::WalkDir::new(&source).min_depth(2).into_iter().map(|entry| entry.unwrap().into_path());
+    let files =
+        walkdir::WalkDir::new(&source).min_depth(2).into_iter().map(|entry| entry.unwrap().into_path());
     let files: Vec<_> = files.filter(|path| path.extension().is_some_and(|it| it == "rs")).collect();
     assert!(files.len() > 50);
     for path in files {

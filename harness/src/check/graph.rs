@@ -121,11 +121,10 @@ impl Graph {
         }
         page.starts.push(posted.len() as u32);
         let mut target = reader.find_all(&mut worker.outbox);
-        let edge = |(shard, fault): (u32, bool)| {
+        let mut edge = |(shard, fault): (u32, bool)| {
             let id = target(shard as usize).expect("a step leads to a new state when made again");
             Edge(id.0 | if fault { Edge::FAULT } else { 0 })
         };
-        let mut edge = edge;
         page.edges = posted.iter().map(|step| step.map_or(Edge::PRUNED, &mut edge)).collect();
         (page, labels)
     }

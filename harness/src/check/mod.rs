@@ -3,8 +3,10 @@
 //! States are numbered in whatever order the threads reach them. Nothing that is reported depends on
 //! those numbers: levels are always finished, and a counterexample is chosen by the order of moves.
 
+mod batch;
 mod components;
 mod graph;
+mod key;
 mod lasso;
 mod limits;
 mod liveness;
@@ -14,6 +16,7 @@ mod paths;
 mod probe;
 mod search;
 mod session;
+mod shard;
 mod store;
 mod worst_case;
 

@@ -87,7 +87,7 @@ impl<M: Model> Packed<M> {
     #[inline]
     fn audit_due(&mut self) -> bool {
         self.uses += 1;
-        self.uses < 4096 || self.uses % 128 == 0
+        self.uses < 4096 || self.uses.is_multiple_of(128)
     }
 }
 

@@ -106,7 +106,7 @@ fn each_step_and_fault<M: Model>(
     model: &M,
     state: &M::State,
     moves: &mut Moves<M::Move>,
-    visit: &mut dyn FnMut(&Moves<M::Move>, &[u32]) -> bool,
+    visit: &mut impl FnMut(&Moves<M::Move>, &[u32]) -> bool,
 ) {
     moves.list(model, state);
     let regular = moves.len();
@@ -167,7 +167,7 @@ fn retrace<M: Model>(
         executor.offers(step).then_some(()).ok_or_else(unrepeatable)?;
         made.push(step);
         executor.step(step)?;
-        waited.iter_mut().zip(&executor.waiting).for_each(|(waited, waiting)| *waited &= waiting);
+        executor.keep_waiting(&mut waited);
     }
     match expected {
         Expectation::Pass => Ok(()),

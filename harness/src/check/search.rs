@@ -4,8 +4,10 @@
 //! shard each into the store. Neither job writes memory that another thread reads.
 
 use super::Interruption;
+use super::batch::{Batch, Outbox};
+use super::key::{KEY_LIMIT, same_key};
 use super::limits::Status;
-use super::store::{Batch, KEY_LIMIT, Outbox, Reader, StateId, Store, same_key};
+use super::store::{Reader, StateId, Store};
 use crate::model::space::{KeysTooNarrow, Landing, Space, Successors, Unstorable};
 use crate::model::{Check, Error, PropertySet};
 use crate::run::{Crew, Pulse, Tick, catch, lock};

@@ -1,12 +1,13 @@
 //! One `check` from its starts to its verdict, under the watchdog.
 
 use super::graph::{BUNDLE, Graph, Obligation};
+use super::key::KEY_LIMIT;
 use super::limits::{Overseer, Status};
 use super::packed::Packed;
 use super::paths::{Expectation, Tracer, conclude, each_root, lost};
 use super::probe::probe;
 use super::search::{BATCH_WORDS, Halt, Search, Trouble, Worker};
-use super::store::{KEY_LIMIT, StateId};
+use super::store::StateId;
 use super::{CheckOptions, CheckReport, CheckVerdict, Interruption, WorstCase, liveness, worst_case};
 use crate::model::{Check, Codec, Error, Model, PropertyKind, PropertySet};
 use crate::run::{Control, Crew, Pulse, Stall, Tape, Tick, catch, lock, supervise, thread_count};

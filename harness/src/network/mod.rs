@@ -6,18 +6,24 @@ mod interned;
 mod interner;
 mod io;
 mod links;
+mod listing;
 mod memo;
+mod moves;
 mod narrate;
 mod parts;
+mod step;
 mod transit;
 mod view;
+mod world;
 
-pub use adapter::{Network, NetworkMove, World};
+pub use adapter::Network;
 pub use facts::{FactSets, Facts};
 pub use io::{Inputs, Io};
 pub use links::{Channels, Links};
+pub use moves::NetworkMove;
 pub use transit::Envelope;
 pub use view::{Renumbering, View};
+pub use world::World;
 
 use crate::model::{Algorithm, Check, Choose, Data, Pid};
 
