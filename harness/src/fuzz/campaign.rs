@@ -3,40 +3,62 @@
 //! Runs go in epochs. Within one, every run depends only on its number and on what earlier epochs
 //! found; at its end, results are merged in the order of the runs.
 
-use super::dice::{Dice, scramble};
-use super::feedback::{Discovery, Feedback, Kept, feature};
+use super::dice::scramble;
 use super::rig::{Recording, Rig};
 use super::stats::Tally;
-use super::{FuzzOptions, FuzzReport, Strategy};
+use super::{FuzzOptions, FuzzReport};
 use crate::model::{Error, Model};
 use crate::run::{Audit, Control, Crew, Failure, Pulse, STEP_LIMIT, lock, supervise, thread_count};
 use crate::trace::{Instance, nothing_enabled};
 use fastrand::Rng;
 use indicatif::HumanCount;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Instant;
 
-/// The strategies that choose steps themselves. Feedback goes on from a kept run with one of them.
-const PLAIN: [Strategy; 5] =
-    [Strategy::Uniform, Strategy::Swarm, Strategy::Pct, Strategy::Pos, Strategy::Sleep];
+/// What a campaign is after: it makes the runs, and learns from them between epochs.
+pub trait Search<M: Model>: Send + Sync + 'static {
+    /// What a run has to tell later epochs.
+    type Find: Send;
 
-const MIX: [Strategy; 8] = [
-    Strategy::Uniform,
-    Strategy::Swarm,
-    Strategy::Pct,
-    Strategy::Feedback,
-    Strategy::Uniform,
-    Strategy::Swarm,
-    Strategy::Pos,
-    Strategy::Sleep,
-];
+    /// The most runs in an epoch.
+    const LONGEST_EPOCH: u64;
 
-struct Campaign<M: Model> {
+    /// Makes one run, and counts it in `tally`.
+    fn run(&self, rig: &mut Rig<M>, job: Job<M>, tally: &mut Tally) -> Result<Option<Self::Find>, Failure>;
+
+    /// Takes in what the `runs` of an epoch have found, in their order.
+    fn merge(&mut self, runs: Range<u64>, finds: Vec<Self::Find>);
+
+    /// The largest value so far and its run, if the search is for one.
+    fn maximum(&self) -> Option<(u64, Recording<M>)> {
+        None
+    }
+}
+
+/// What a [`Search`] is given for one run.
+pub struct Job<'a, M: Model> {
+    pub instance: &'a Instance<M>,
+    /// The number of the run in its shard.
+    pub run: u64,
+    pub rng: Rng,
+    pub stop: &'a AtomicBool,
+    depth: Option<NonZeroUsize>,
+}
+
+impl<M: Model> Job<'_, M> {
+    /// The most steps to choose: as the user says, or else `extra` more than usual for these processes.
+    pub fn depth(&self, processes: usize, extra: usize) -> usize {
+        self.depth.map_or((128 + 24 * processes).min(4096) + extra, NonZeroUsize::get).min(STEP_LIMIT / 2)
+    }
+}
+
+struct Campaign<M: Model, S> {
     instance: Arc<Instance<M>>,
     options: FuzzOptions,
-    feedback: RwLock<Feedback>,
+    search: RwLock<S>,
     total: Mutex<Harvest<M>>,
     stop: AtomicBool,
     /// No run after this one counts.
@@ -47,12 +69,11 @@ struct Campaign<M: Model> {
 struct Harvest<M: Model> {
     tally: Tally,
     failures: Vec<Recording<M>>,
-    discoveries: Vec<Discovery>,
 }
 
 impl<M: Model> Default for Harvest<M> {
     fn default() -> Self {
-        Self { tally: Tally::default(), failures: Vec::new(), discoveries: Vec::new() }
+        Self { tally: Tally::default(), failures: Vec::new() }
     }
 }
 
@@ -72,6 +93,7 @@ impl<M: Model> Harvest<M> {
 
 pub fn run<M: Model>(
     instance: Instance<M>,
+    search: impl Search<M>,
     options: &FuzzOptions,
     control: &Control,
 ) -> Result<FuzzReport, Error> {
@@ -79,7 +101,7 @@ pub fn run<M: Model>(
     let campaign = Arc::new(Campaign {
         instance: Arc::new(instance),
         options: options.clone(),
-        feedback: RwLock::default(),
+        search: RwLock::new(search),
         total: Mutex::default(),
         stop: AtomicBool::new(false),
         last_run: AtomicU64::new(u64::MAX),
@@ -106,7 +128,7 @@ pub fn run<M: Model>(
     if let Some(stall) = stall {
         let mut rig = Rig::new(Arc::clone(&campaign.instance), Arc::default());
         rig.executor.halt_at = Some(stall.tick);
-        campaign.run_one(&mut rig, stall.job, &AtomicBool::new(false), &mut total);
+        campaign.run_one(&campaign.search(), &mut rig, stall.job, &AtomicBool::new(false), &mut total);
         campaign.stop.store(true, Relaxed);
     }
     let (instance, interrupted) = (&*campaign.instance, control.is_interrupted());
@@ -122,10 +144,17 @@ pub fn run<M: Model>(
         run.verify(instance, halt_at)
     };
     let failures = total.failures.into_iter().map(verify).collect::<Result<_, _>>()?;
-    Ok(FuzzReport { statistics: total.tally.named(instance), failures, maximum: None, interrupted })
+    let maximum =
+        campaign.search().maximum().map(|(value, run)| run.verify(instance, None).map(|run| (value, run)));
+    Ok(FuzzReport {
+        statistics: total.tally.named(instance),
+        failures,
+        maximum: maximum.transpose()?,
+        interrupted,
+    })
 }
 
-impl<M: Model> Campaign<M> {
+impl<M: Model, S: Search<M>> Campaign<M, S> {
     fn run_epochs(&self, pulses: &[Arc<Pulse>]) -> Result<(), Error> {
         let crew = Crew::new(pulses.len(), |thread| {
             Rig::new(Arc::clone(&self.instance), Arc::clone(&pulses[thread]))
@@ -134,93 +163,59 @@ impl<M: Model> Campaign<M> {
         let runs = self.options.runs.map_or(u64::MAX, |runs| runs.saturating_sub(index).div_ceil(count));
         let mut first = 0;
         while first < runs && first <= self.last_run.load(Relaxed) && !self.stop.load(Relaxed) {
-            let end = runs.min(first + (first / 4).clamp(16, 8192));
+            let end = runs.min(first + (first / 4).clamp(16, S::LONGEST_EPOCH));
             let chunk = ((end - first) / 128).max(1);
             let harvests = crew.map((end - first).div_ceil(chunk) as usize, |rig, index| {
                 let start = first + index as u64 * chunk;
                 self.run_chunk(rig, start..end.min(start + chunk))
             });
-            let (mut total, mut feedback) =
-                (lock(&self.total), self.feedback.write().unwrap_or_else(PoisonError::into_inner));
-            for harvest in harvests {
+            let (mut total, mut finds) = (lock(&self.total), Vec::new());
+            for (harvest, found) in harvests {
                 if self.options.keep_going || total.failures.is_empty() {
                     total.tally.add(&harvest.tally);
                     harvest.failures.into_iter().for_each(|run| total.note(run));
-                    harvest.discoveries.into_iter().for_each(|discovery| feedback.merge(discovery));
+                    finds.extend(found);
                 }
             }
+            self.search.write().unwrap_or_else(PoisonError::into_inner).merge(first..end, finds);
             first = end;
         }
         Ok(())
     }
 
-    fn run_chunk(&self, rig: &mut Rig<M>, runs: Range<u64>) -> Harvest<M> {
-        let mut harvest = Harvest::default();
+    fn search(&self) -> RwLockReadGuard<'_, S> {
+        self.search.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn run_chunk(&self, rig: &mut Rig<M>, runs: Range<u64>) -> (Harvest<M>, Vec<S::Find>) {
+        let (search, mut harvest, mut finds) = (self.search(), Harvest::default(), Vec::new());
         for run in runs.take_while(|run| *run <= self.last_run.load(Relaxed) && !self.stop.load(Relaxed)) {
-            self.run_one(rig, run, &self.stop, &mut harvest);
+            finds.extend(self.run_one(&search, rig, run, &self.stop, &mut harvest));
             if !harvest.failures.is_empty() && !self.options.keep_going {
                 self.last_run.fetch_min(run, Relaxed);
             }
         }
-        harvest
+        (harvest, finds)
     }
 
     /// Makes this shard's run number `run`.
-    fn run_one(&self, rig: &mut Rig<M>, run: u64, stop: &AtomicBool, harvest: &mut Harvest<M>) {
-        let FuzzOptions { seed, shard, strategy, depth, .. } = self.options;
+    fn run_one(
+        &self,
+        search: &S,
+        rig: &mut Rig<M>,
+        run: u64,
+        stop: &AtomicBool,
+        harvest: &mut Harvest<M>,
+    ) -> Option<S::Find> {
+        let FuzzOptions { seed, shard, depth, .. } = self.options;
         let number = run.wrapping_mul(shard.count.into()).wrapping_add(shard.index.into());
-        let mut rng = Rng::with_seed(scramble(scramble(seed).wrapping_add(number)));
-        let strategy = if strategy == Strategy::Mix { MIX[run as usize % MIX.len()] } else { strategy };
-        let feedback = (strategy == Strategy::Feedback)
-            .then(|| self.feedback.read().unwrap_or_else(PoisonError::into_inner));
-        let parent =
-            feedback.as_ref().filter(|_| rng.u8(..) >= 32).and_then(|feedback| feedback.choose(&mut rng));
-
-        let mut inherited = parent.iter().flat_map(|parent| &parent.drawn);
-        let mut answer = |size, used: bool| {
-            if used { inherited.next().copied().unwrap_or_else(|| rng.u64(..size)) } else { 0 }
-        };
-        // Once a draw has shown that every parameter is given, there is nothing to draw.
-        if !rig.drawn.as_ref().is_some_and(Vec::is_empty) && !(0..64).any(|_| rig.draw(&mut answer)) {
-            rig.draw_nothing();
-        }
-
-        let prefix = self.instance.prefix.as_ref().map(|prefix| &prefix.tape);
-        let fixed = prefix.map_or(0, |tape| tape.len());
-        let depth =
-            depth.map_or((128 + 24 * rig.executor.model().processes()).min(4096), |depth| depth.get());
-        let chooser = if feedback.is_some() { PLAIN[rng.usize(..PLAIN.len())] } else { strategy };
-        // Most mutations go on from the new state; the rest turn off somewhere before it.
-        let beginning = parent.map(|Kept { tape, .. }| {
-            (tape, if rng.bool() { tape.len() } else { rng.usize(fixed..=tape.len()) })
-        });
-        let mut dice = Dice::new(rng, chooser, depth.min(STEP_LIMIT / 2), stop);
-        if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
-            dice = dice.after(tape, steps);
-        }
-
+        let rng = Rng::with_seed(scramble(scramble(seed).wrapping_add(number)));
         rig.executor.audit = if run < 8 || run % 1021 == 0 { Audit::Sampled } else { Audit::Off };
         rig.executor.pulse.begin(run);
-        let (mut features, mut last_new) = (Vec::new(), 0);
-        let result = rig.run(&mut dice, &mut harvest.tally, |executor, step| {
-            if let Some(feedback) =
-                feedback.as_ref().filter(|_| (fixed..fixed + 2 * depth).contains(&executor.steps))
-            {
-                let feature = feature(executor, step);
-                if feedback.is_new(feature) {
-                    features.push(feature);
-                    last_new = executor.steps + 1;
-                }
-            }
-        });
-        match (result, &rig.drawn) {
-            (Err(failure), _) => harvest.note(rig.recording(Some(failure))),
-            (Ok(_), Some(drawn)) if last_new > 0 => {
-                let mut kept = Kept { drawn: drawn.clone(), tape: rig.tape.clone() };
-                kept.tape.truncate(last_new);
-                harvest.discoveries.push(Discovery { kept, features });
-            }
-            _ => {}
-        }
+        let job = Job { instance: &self.instance, run, rng, stop, depth };
+        search.run(rig, job, &mut harvest.tally).unwrap_or_else(|failure| {
+            harvest.note(rig.recording(Some(failure)));
+            None
+        })
     }
 }

@@ -1,1 +1,186 @@
-//! Placeholder.
+//! Hill climbing towards the run in which a number is largest.
+
+use super::campaign::{Job, Search};
+use super::plan::{Follower, Plan};
+use super::rig::{Recording, Rig};
+use super::stats::Tally;
+use crate::model::{Error, Model, PropertyId, PropertyKind};
+use crate::run::{Executor, Failure, is_legitimate};
+use crate::trace::Instance;
+use std::cell::Cell;
+
+/// Several climb apart, so that one low hill does not hold the whole search.
+const CLIMBERS: usize = 4;
+/// A climber starts afresh after this many runs without a gain, and as many more as its last gain took.
+const PATIENCE: u64 = 512;
+
+/// A run and its value.
+pub struct Height<M: Model> {
+    climber: usize,
+    value: u64,
+    plan: Plan,
+    /// It ends where the value is reached.
+    run: Recording<M>,
+}
+
+struct Climber<M: Model> {
+    at: Option<Height<M>>,
+    runs: u64,
+    last_gain: u64,
+}
+
+impl<M: Model> Default for Climber<M> {
+    fn default() -> Self {
+        Self { at: None, runs: 0, last_gain: 0 }
+    }
+}
+
+/// The search of `fuzz --maximize`.
+pub struct Climb<M: Model> {
+    property: PropertyId,
+    climbers: [Climber<M>; CLIMBERS],
+    summit: Option<(u64, Recording<M>)>,
+}
+
+impl<M: Model> Climb<M> {
+    /// A search for the largest value of the property `name`, which `instance` checks from now on.
+    pub fn new(instance: &mut Instance<M>, name: &str) -> Result<Self, Error> {
+        let property = PropertyId::named(M::PROPERTIES, name)?;
+        let has_value = |kind| matches!(kind, PropertyKind::Convergence | PropertyKind::Measure);
+        if !has_value(M::PROPERTIES[property.index()].kind) {
+            let others: Vec<_> =
+                M::PROPERTIES.iter().filter(|other| has_value(other.kind)).map(|other| other.name).collect();
+            let others = if others.is_empty() { "none".into() } else { others.join(", ") };
+            return Err(Error::new(format!(
+                "`{name}` is neither a convergence property nor a measure; {} has {others}",
+                M::NAME
+            )));
+        }
+        if !instance.model.applies(property) {
+            return Err(Error::new(format!("property `{name}` does not apply under these parameters")));
+        }
+        if instance.prefix.is_some() {
+            return Err(Error::new("this search cannot go on from a trace"));
+        }
+        // All measures that are on report to one maximum.
+        let kept = instance.checked.among(M::PROPERTIES).filter(|(_, it)| it.kind != PropertyKind::Measure);
+        instance.checked = kept.map(|(id, _)| id).chain([property]).collect();
+        Ok(Self { property, climbers: Default::default(), summit: None })
+    }
+
+    fn value_of(&self, climber: usize) -> Option<u64> {
+        self.climbers[climber].at.as_ref().map(|height| height.value)
+    }
+
+    /// Every other run goes to whoever stands highest.
+    fn climber_of(&self, run: u64) -> usize {
+        let leader = || (0..CLIMBERS).max_by_key(|climber| self.value_of(*climber)).unwrap_or(0);
+        if run.is_multiple_of(2) { (run / 2) as usize % CLIMBERS } else { leader() }
+    }
+}
+
+impl<M: Model> Search<M> for Climb<M> {
+    type Find = Height<M>;
+
+    /// A climber moves only between epochs.
+    const LONGEST_EPOCH: u64 = 32;
+
+    fn run(&self, rig: &mut Rig<M>, job: Job<M>, tally: &mut Tally) -> Result<Option<Height<M>>, Failure> {
+        let (climber, mut rng) = (self.climber_of(job.run), job.rng.clone());
+        let mut plan = match &self.climbers[climber] {
+            // The first runs look for a good hill.
+            Climber { at: Some(Height { plan, run, .. }), runs: 16.., .. } => {
+                let mut plan = plan.clone();
+                for _ in 0..=rng.u8(..).trailing_zeros() / 2 {
+                    plan.mutate(run.model.processes(), run.tape.len(), &mut rng);
+                }
+                plan
+            }
+            _ => Plan::random(&mut rng),
+        };
+        rig.draw_like(&plan.drawn, &mut rng);
+
+        let (processes, settled) = (rig.executor.model().processes(), Cell::new(false));
+        let mut gauge = Gauge::new::<M>(self.property);
+        // Stabilization often takes a number of steps that is quadratic in the processes.
+        let depth =
+            job.depth(processes, if gauge.times { (4 * processes * processes).min(1 << 18) } else { 0 });
+        rig.executor.check.measured = 0;
+        rig.run(&mut Follower::new(&plan, rng, depth, &settled, job.stop), tally, |executor, step| {
+            gauge.read(executor, Some(step));
+            settled.set(gauge.since.is_none());
+        })?;
+        gauge.read(&rig.executor, None);
+
+        let Gauge { value, steps, .. } = gauge;
+        // An equal value counts too, so that a climber wanders across a plateau.
+        Ok((Some(value) >= self.value_of(climber)).then(|| {
+            let mut run = rig.recording(None);
+            run.tape.truncate(steps);
+            (plan.drawn, plan.start) = (rig.drawn.clone().unwrap_or_default(), run.tape.start.clone());
+            Height { climber, value, plan, run }
+        }))
+    }
+
+    fn merge(&mut self, runs: std::ops::Range<u64>, finds: Vec<Height<M>>) {
+        for run in runs {
+            self.climbers[self.climber_of(run)].runs += 1;
+        }
+        for height in finds {
+            if self.summit.as_ref().is_none_or(|(value, _)| height.value > *value) {
+                self.summit = Some((height.value, height.run.clone()));
+            }
+            let (before, climber) = (self.value_of(height.climber), &mut self.climbers[height.climber]);
+            if Some(height.value) > before {
+                climber.last_gain = climber.runs;
+            }
+            if Some(height.value) >= before {
+                climber.at = Some(height);
+            }
+        }
+        for climber in &mut self.climbers {
+            if climber.runs > PATIENCE + 2 * climber.last_gain {
+                *climber = Climber::default();
+            }
+        }
+    }
+
+    fn maximum(&self) -> Option<(u64, Recording<M>)> {
+        self.summit.clone()
+    }
+}
+
+/// Follows the value of a property through one run.
+struct Gauge {
+    property: PropertyId,
+    /// Whether the value is a time to converge, and not a measure.
+    times: bool,
+    /// The step from which convergence is owed, while it is.
+    since: Option<usize>,
+    /// The largest value so far, and the steps that led to it.
+    value: u64,
+    steps: usize,
+}
+
+impl Gauge {
+    fn new<M: Model>(property: PropertyId) -> Self {
+        let times = M::PROPERTIES[property.index()].kind == PropertyKind::Convergence;
+        Self { property, times, since: Some(0), value: 0, steps: 0 }
+    }
+
+    /// Reads the state of `executor`, from which the step `next` is about to be made.
+    fn read<M: Model>(&mut self, executor: &Executor<M>, next: Option<&[u32]>) {
+        let mut value = executor.check.measured;
+        if self.times {
+            value = self.since.map_or(0, |since| (executor.steps - since) as u64);
+            if next.is_some_and(|step| executor.is_fault(step)) {
+                self.since = Some(executor.steps + 1);
+            } else if is_legitimate(executor, self.property) {
+                self.since = None;
+            }
+        }
+        if value > self.value {
+            (self.value, self.steps) = (value, executor.steps);
+        }
+    }
+}

@@ -3,9 +3,11 @@
 mod bytes;
 mod campaign;
 mod dice;
+mod explore;
 mod feedback;
 mod maximize;
 mod mutate;
+mod plan;
 mod rig;
 mod stats;
 
@@ -113,8 +115,15 @@ pub struct FuzzReport {
 
 /// Runs random schedules of the instance that `setup` describes.
 pub fn fuzz<M: Model>(setup: &Setup, options: &FuzzOptions, control: &Control) -> Result<FuzzReport, Error> {
-    let instance = setup.resolve::<M>()?;
+    let mut instance = setup.resolve::<M>()?;
     let defect = instance.defect.clone();
-    let report = campaign::run(instance, options, control)?;
+    let report = match &options.maximize {
+        Some(name) => {
+            let climb =
+                maximize::Climb::new(&mut instance, name).map_err(|error| error.within("--maximize"))?;
+            campaign::run(instance, climb, options, control)?
+        }
+        None => campaign::run(instance, explore::Explore::new(options.strategy), options, control)?,
+    };
     defect.get().filter(|_| report.failures.is_empty()).cloned().map_or(Ok(report), Err)
 }

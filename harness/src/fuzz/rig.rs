@@ -4,6 +4,7 @@ use super::stats::Tally;
 use crate::model::{Draw, Error, Knob, Model, Role, params};
 use crate::run::{Ending, Executor, Failure, Pulse, Scheduler, Tape, Tick, blame, drive, guard};
 use crate::trace::{Instance, Schedule, Verified, no_start, verify};
+use fastrand::Rng;
 use std::sync::Arc;
 
 /// The indices that were drawn for the free parameters. They give the parameters back.
@@ -63,6 +64,18 @@ impl<M: Model> Rig<M> {
         result
             .map_err(|failure| self.instance.defect.get_or_init(|| blame(method, &failure).within(M::NAME)))
             .ok()
+    }
+
+    /// Draws the parameters by the indices in `like`, and at random beyond them.
+    pub fn draw_like(&mut self, like: &[u64], rng: &mut Rng) {
+        let mut like = like.iter();
+        let mut answer = |size, used: bool| {
+            if used { like.next().map_or_else(|| rng.u64(..size), |index| index % size) } else { 0 }
+        };
+        // Once a draw has shown that every parameter is given, there is nothing to draw.
+        if !self.drawn.as_ref().is_some_and(Vec::is_empty) && !(0..64).any(|_| self.draw(&mut answer)) {
+            self.draw_nothing();
+        }
     }
 
     /// Falls back on the given parameters and the defaults, which the model has accepted.

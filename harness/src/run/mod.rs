@@ -23,7 +23,7 @@ pub(crate) use fairness::{Ledger, Rota};
 pub(crate) use guard::{blame, catch, guard, prepare, prepared};
 pub(crate) use memory::Gauge;
 pub use stabilization::Stabilization;
-pub(crate) use stabilization::Stopwatch;
+pub(crate) use stabilization::{Stopwatch, is_legitimate};
 pub(crate) use tape::Tape;
 pub(crate) use watchdog::{Pulse, Stall, Tick, Watchdog, aside, patience, supervise, watched};
 

@@ -15,6 +15,12 @@ pub struct Stabilization {
     pub rounds: usize,
 }
 
+/// Whether the state of `executor` is legitimate by the convergence `property`.
+pub fn is_legitimate<M: Model>(executor: &Executor<M>, property: PropertyId) -> bool {
+    let mut marks = executor.check.owners().iter().zip(&executor.waiting);
+    marks.any(|(owner, waiting)| *owner == property && *waiting == 0)
+}
+
 /// Times the first convergence property that is checked.
 pub struct Stopwatch {
     property: PropertyId,
@@ -31,18 +37,13 @@ impl Stopwatch {
         Some(Self { property, time: Stabilization::default(), stopped: false, due: Vec::new() })
     }
 
-    fn is_legitimate<M: Model>(&self, executor: &Executor<M>) -> bool {
-        let mut marks = executor.check.owners().iter().zip(&executor.waiting);
-        marks.any(|(owner, waiting)| *owner == self.property && *waiting == 0)
-    }
-
     /// Counts `step`, which `executor` is about to make.
     pub fn count<M: Model>(&mut self, executor: &Executor<M>, step: &[u32]) {
         if executor.is_fault(step) {
             (self.time, self.stopped) = (Stabilization::default(), false);
             return self.due.clear();
         }
-        self.stopped |= self.is_legitimate(executor);
+        self.stopped |= is_legitimate(executor, self.property);
         if self.stopped {
             return;
         }
@@ -60,13 +61,8 @@ impl Stopwatch {
         self.time.moves += step.len();
     }
 
-    /// The time so far.
-    pub fn elapsed(&self) -> Stabilization {
-        self.time
-    }
-
     /// The time, if the run has become legitimate.
     pub fn result<M: Model>(&self, executor: &Executor<M>) -> Option<Stabilization> {
-        (self.stopped || self.is_legitimate(executor)).then_some(self.time)
+        (self.stopped || is_legitimate(executor, self.property)).then_some(self.time)
     }
 }

@@ -1,0 +1,87 @@
+//! The search for failures: which strategy makes each run.
+
+use super::Strategy;
+use super::campaign::{Job, Search};
+use super::dice::Dice;
+use super::feedback::{Discovery, Feedback, Kept, feature};
+use super::rig::Rig;
+use super::stats::Tally;
+use crate::model::Model;
+use crate::run::Failure;
+use std::ops::Range;
+
+/// The strategies that choose steps themselves. Feedback goes on from a kept run with one of them.
+const PLAIN: [Strategy; 5] =
+    [Strategy::Uniform, Strategy::Swarm, Strategy::Pct, Strategy::Pos, Strategy::Sleep];
+
+const MIX: [Strategy; 8] = [
+    Strategy::Uniform,
+    Strategy::Swarm,
+    Strategy::Pct,
+    Strategy::Feedback,
+    Strategy::Uniform,
+    Strategy::Swarm,
+    Strategy::Pos,
+    Strategy::Sleep,
+];
+
+/// Runs one strategy, or the mix.
+pub struct Explore {
+    strategy: Strategy,
+    feedback: Feedback,
+}
+
+impl Explore {
+    pub fn new(strategy: Strategy) -> Self {
+        Self { strategy, feedback: Feedback::default() }
+    }
+}
+
+impl<M: Model> Search<M> for Explore {
+    type Find = Discovery;
+
+    const LONGEST_EPOCH: u64 = 8192;
+
+    fn run(&self, rig: &mut Rig<M>, job: Job<M>, tally: &mut Tally) -> Result<Option<Discovery>, Failure> {
+        let mut rng = job.rng.clone();
+        let strategy =
+            if self.strategy == Strategy::Mix { MIX[job.run as usize % MIX.len()] } else { self.strategy };
+        let feedback = (strategy == Strategy::Feedback).then_some(&self.feedback);
+        let parent = feedback.filter(|_| rng.u8(..) >= 32).and_then(|feedback| feedback.choose(&mut rng));
+        rig.draw_like(parent.map_or(&[], |parent| &parent.drawn), &mut rng);
+
+        let prefix = job.instance.prefix.as_ref().map(|prefix| &prefix.tape);
+        let fixed = prefix.map_or(0, |tape| tape.len());
+        let depth = job.depth(rig.executor.model().processes(), 0);
+        let chooser = if feedback.is_some() { PLAIN[rng.usize(..PLAIN.len())] } else { strategy };
+        // Most mutations go on from the new state; the rest turn off somewhere before it.
+        let beginning = parent.map(|Kept { tape, .. }| {
+            (tape, if rng.bool() { tape.len() } else { rng.usize(fixed..=tape.len()) })
+        });
+        let mut dice = Dice::new(rng, chooser, depth, job.stop);
+        if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
+            dice = dice.after(tape, steps);
+        }
+
+        let (mut features, mut last_new) = (Vec::new(), 0);
+        rig.run(&mut dice, tally, |executor, step| {
+            if let Some(feedback) = feedback.filter(|_| (fixed..fixed + 2 * depth).contains(&executor.steps))
+            {
+                let feature = feature(executor, step);
+                if feedback.is_new(feature) {
+                    features.push(feature);
+                    last_new = executor.steps + 1;
+                }
+            }
+        })?;
+        Ok(rig.drawn.as_ref().filter(|_| last_new > 0).map(|drawn| {
+            let mut kept = Kept { drawn: drawn.clone(), tape: rig.tape.clone() };
+            kept.tape.truncate(last_new);
+            Discovery { kept, features }
+        }))
+    }
+
+    fn merge(&mut self, _runs: Range<u64>, finds: Vec<Discovery>) {
+        finds.into_iter().for_each(|discovery| self.feedback.merge(discovery));
+    }
+}
