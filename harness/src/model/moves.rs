@@ -110,9 +110,20 @@ impl<T> Moves<T> {
     /// A move with any task and kind.
     #[inline(always)]
     pub fn push(&mut self, offer: Offer, item: T) {
-        self.any_owed |= offer.task.is_some();
-        self.offers.push(offer);
-        self.items.push(item);
+        self.push_with(offer, || item);
+    }
+
+    /// Builds the move and its offer in their places. `Vec::push` would build each on the stack by field
+    /// and copy it whole, which stalls the processor.
+    #[inline(always)]
+    pub(crate) fn push_with(
+        &mut self,
+        Offer { task, process, source, kind }: Offer,
+        item: impl FnOnce() -> T,
+    ) {
+        self.any_owed |= task.is_some();
+        self.offers.extend(std::iter::once_with(|| Offer { task, process, source, kind }));
+        self.items.extend(std::iter::once_with(item));
     }
 
     /// Says that `task` has a move which a budget keeps out of the search.

@@ -58,16 +58,12 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     #[inline(always)]
     pub(super) fn list_arrivals(&self, world: &WorldOf<P, G>, moves: &mut Listing<P, G>) {
         let damage = &world.damage;
-        moves.any_owed |= !world.transit.0.is_empty();
         world.transit.each_arrival(
             self.links.channels,
             #[inline(always)]
             |offer, msg| {
-                moves.offers.push(offer);
-                // Unlike a push, this builds the move in its place and not on the stack.
-                let deliver =
-                    || NetworkMove::Deliver { from: offer.source, to: offer.process, msg: msg.cloned() };
-                moves.items.extend(std::iter::once_with(deliver));
+                let (from, to) = (offer.source, offer.process);
+                moves.push_with(offer, || NetworkMove::Deliver { from, to, msg: msg.cloned() });
             },
         );
         if !(damage.down | damage.cut_off).is_empty() {
