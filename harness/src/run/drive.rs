@@ -2,6 +2,7 @@
 
 use super::{Executor, Failure, Ledger, Rota, Tape, make_step};
 use crate::model::{Check, Menu, Model, Moves};
+use smallvec::SmallVec;
 
 /// What a scheduler wants next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +36,7 @@ pub trait Scheduler {
 pub enum Ending {
     /// No move was enabled.
     Quiet,
-    /// The scheduler stopped, and nobody was waiting.
+    /// The scheduler stopped, and all who were waiting then have been served.
     Finished,
     /// It left the model's bounds.
     Pruned,
@@ -48,7 +49,7 @@ const MOVE_LIMIT: usize = 1 << 23;
 
 /// Starts `executor` and steps it, recording on `tape`. `observe` sees each step before it is made.
 ///
-/// When the scheduler is done, the owed moves run in turn while somebody waits.
+/// When the scheduler is done, the owed moves run in turn until all who wait at that point are served.
 #[inline]
 pub fn drive<M: Model>(
     executor: &mut Executor<M>,
@@ -66,6 +67,8 @@ pub fn drive<M: Model>(
         let (mut step, mut loops) = (Vec::with_capacity(4), LoopWatch::default());
         // The rota, and the step at which it gives up.
         let mut finishing: Option<(Rota, usize)> = None;
+        // Later waiters do not count: where processes take turns for ever, somebody always waits.
+        let mut unserved = SmallVec::<[u64; 4]>::new();
         loop {
             if !executor.within_bounds() {
                 return Ok(Ending::Pruned);
@@ -78,9 +81,10 @@ pub fn drive<M: Model>(
                 finishing =
                     Some((Rota::new(scheduler.habit()), (tape.len() + patience).min(super::STEP_LIMIT)));
                 loops.restart(tape.len());
+                unserved.extend_from_slice(&executor.waiting);
             }
             if let Some((rota, deadline)) = &mut finishing {
-                if !executor.anyone_waits() {
+                if !executor.keep_waiting(&mut unserved) {
                     return Ok(if executor.menu().offers.is_empty() {
                         Ending::Quiet
                     } else {
