@@ -3,7 +3,11 @@
 mod stabilizing;
 
 use schedfuzz::ssmutex::{Rule, Safe, SsMutex};
+use schedfuzz_harness::fuzz::{FuzzOptions, FuzzReport, fuzz};
+use schedfuzz_harness::run::Control;
 use schedfuzz_harness::shared_memory::{SharedMove, Start};
+use schedfuzz_harness::shrink::shrink;
+use schedfuzz_harness::trace::Setup;
 use schedfuzz_harness::{Algorithm, Choose, Model, Pid, Shared};
 use stabilizing::{loops, proved, steps_to_break, worst_case};
 
@@ -13,6 +17,11 @@ fn on_tree(parents: &[u16], start: Start) -> Shared<SsMutex> {
     model.setting.start = start;
     model.prepare().unwrap();
     model
+}
+
+fn fuzzed(settings: &str, runs: u64) -> FuzzReport {
+    let options = FuzzOptions { runs: Some(runs), ..FuzzOptions::default() };
+    fuzz::<Shared<SsMutex>>(&Setup::parse(settings).unwrap(), &options, &Control::default()).unwrap()
 }
 
 #[test]
@@ -146,4 +155,22 @@ fn a_lone_process_at_depth_d_executes_at_step_3d_and_the_round_ends_at_4d() {
         assert_eq!(when(SharedMove::Fire(active, Rule::Execute)), Some(3 * depth));
         assert_eq!(when(SharedMove::Fire(Pid(0), Rule::Restart)), Some(4 * depth));
     }
+}
+
+#[test]
+fn the_fuzzer_finds_nothing_within_the_assumptions() {
+    for settings in ["", "variant=full-wave", "variant=snapshot", "variant=metric"] {
+        let failures = fuzzed(settings, 200).failures;
+        assert!(failures.is_empty(), "{settings}: {failures:?}");
+    }
+}
+
+#[test]
+fn the_fuzzer_finds_the_double_execution_and_the_shrinker_cuts_the_tree_down() {
+    let report = fuzzed("daemon=distributed start=clean processes=12 --only mutex", 50_000);
+    let shrunk =
+        shrink::<Shared<SsMutex>>(&report.failures[0].trace, &Control::default(), &mut |_| ()).unwrap();
+    let processes = shrunk.trace.params.iter().find(|entry| entry.name == "processes").unwrap();
+    assert!((14..=18).contains(&shrunk.trace.steps.len()), "{}", shrunk.trace);
+    assert!(["5", "6"].contains(&&*processes.value.text), "{}", shrunk.trace);
 }
