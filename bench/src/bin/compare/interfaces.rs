@@ -23,7 +23,7 @@ pub fn run(tools: &Tools) {
         for steps in [10, 1_000, 100_000] {
             let input = format!("{input}, failure after {} steps", count(steps as f64));
             if tools.wants(&input) {
-                shrink(tools, &input, &random_trace(tools, processes, "no-token-drain", steps));
+                shrink(tools, &input, &random_trace(tools, processes, "no-group-check", steps));
             }
         }
     }
@@ -70,7 +70,7 @@ fn readers(tools: &Tools, input: &str, trace: &str) {
 
 /// Shrinks a failure that begins with all the steps of `trace`.
 fn shrink(tools: &Tools, input: &str, trace: &str) {
-    let words = format!("fuzz tqgmx --json --only liveness --time 1m --from {trace}");
+    let words = format!("fuzz tqgmx --json --only safety --time 10s --from {trace}");
     let found = Measured::once(&mut tools.schedfuzz(&words, ""), &[1]).json();
     let mut command = tools.schedfuzz("shrink --json", "");
     let run = Measured::typical(command.arg(found["raw_trace"].as_str().expect("the raw trace")), &[1]);
@@ -85,13 +85,16 @@ fn random_trace(tools: &Tools, processes: usize, fault: &str, steps: usize) -> S
     fastrand::Rng::with_seed(1).fill(&mut bytes);
     fs::write(folder.join("bytes"), bytes).expect("a scratch file");
     fs::create_dir_all(folder.join("corpus")).expect("a scratch folder");
-    let params =
-        format!("processes={processes} groups=3 requests={steps} coterie=grid priority=fcfs fault={fault}");
+    let params = format!(
+        "processes={processes} groups=1 requests={steps} coterie=majority priority=fcfs fault={fault}"
+    );
     let words = format!("save bytes {name} --model tqgmx --only safety");
     Measured::once(&mut tools.schedfuzz(&words, &params), &[0]);
 
     let path = format!("corpus/tqgmx/{name}.ron");
     let text = fs::read_to_string(folder.join(&path)).expect("the saved trace");
+    // With one group the run was safe whatever the fault. With a second, a run can go on to fail.
+    let text = text.replacen("groups: 1,", "groups: 2,", 1);
     let (head, rest) = text.split_once("    steps: [\n").expect("a list of steps");
     let (all, tail) = rest.split_once("\n    ],").expect("the end of the steps");
     let kept: Vec<_> = all.lines().take(steps).collect();
