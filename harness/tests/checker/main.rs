@@ -1,0 +1,13 @@
+//! Checks the checker, the fuzzer and the shrinker against answers that are found another way.
+
+mod cases;
+mod generate;
+mod generated;
+mod graph;
+mod limits;
+mod maze;
+mod memoized;
+mod naive;
+mod referee;
+mod search;
+mod threads;
