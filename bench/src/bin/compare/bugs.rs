@@ -94,7 +94,7 @@ fn measure(tools: &Tools, Bug { name, model, property, params, stateright }: Bug
         })
     });
     let libfuzzer = hunt(|seed| {
-        let words = format!("-seed={seed} -max_total_time={cap}");
+        let words = format!("-seed={seed} -max_total_time={cap} -print_funcs=0");
         Effort::of_libfuzzer(&mut tools.libfuzzer(model, &words, &format!("{params} --only {property}")))
     });
     let stateright = stateright.map(|params| {
