@@ -1,6 +1,7 @@
 //! Message passing: you write handlers, and the harness owns the channels and their faults.
 
 mod adapter;
+mod by_hand;
 mod facts;
 mod interned;
 mod interner;

@@ -1,10 +1,12 @@
 //! `cargo test` and `cargo fuzz` for any model, in a line each.
 
 mod corpus;
+mod judge;
 mod libfuzzer;
 mod target;
 
 pub use corpus::{Corpus, Snapshot};
+pub use judge::{judge_state, judge_step, start_with};
 pub use libfuzzer::LibFuzzer;
 pub use target::{PARAMS_VARIABLE, Target, setup_from_environment};
 
