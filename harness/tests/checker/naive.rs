@@ -75,10 +75,7 @@ pub fn waiting(graph: &Graph, property: &str, before: &BTreeSet<u16>, at: usize)
 }
 
 /// The distance of everything that can be reached.
-fn reach<T: Ord>(
-    starts: impl IntoIterator<Item = T>,
-    next: impl Fn(&T) -> Vec<T>,
-) -> BTreeMap<T, usize> {
+fn reach<T: Ord>(starts: impl IntoIterator<Item = T>, next: impl Fn(&T) -> Vec<T>) -> BTreeMap<T, usize> {
     let (mut distances, mut queue) =
         (BTreeMap::new(), VecDeque::from_iter(starts.into_iter().map(|it| (it, 0))));
     while let Some((item, distance)) = queue.pop_front() {
