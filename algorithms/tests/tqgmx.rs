@@ -155,4 +155,4 @@ fn a_trace_turns_into_bytes_and_back() {
 
 bolero_test!(bolero_with_any_parameters, TqgmxModel);
 bolero_test!(bolero_with_3_processes, TqgmxModel, "processes=3");
-bolero_test!(bolero_with_64_processes, TqgmxModel, "processes=64 coterie=grid");
+bolero_test!(bolero_with_64_processes, TqgmxModel, "processes=64 coterie=singleton");
