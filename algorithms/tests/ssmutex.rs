@@ -174,3 +174,13 @@ fn the_fuzzer_finds_the_double_execution_and_the_shrinker_cuts_the_tree_down() {
     assert!((14..=18).contains(&shrunk.trace.steps.len()), "{}", shrunk.trace);
     assert!(["5", "6"].contains(&&*processes.value.text), "{}", shrunk.trace);
 }
+
+#[test]
+fn a_daemon_with_too_many_subsets_stops_the_search_at_once() {
+    use schedfuzz_harness::check::{CheckVerdict, Interruption, check};
+    let star =
+        schedfuzz_harness::trace::Setup::parse("processes=40 shape=star start=clean daemon=distributed");
+    let report =
+        check::<schedfuzz_harness::Shared<SsMutex>>(&star.unwrap(), &Default::default(), &Default::default());
+    assert!(matches!(report.unwrap().verdict, CheckVerdict::Incomplete(Interruption::Breadth)));
+}

@@ -23,6 +23,8 @@ pub enum Interruption {
     States,
     /// A state has grown far beyond the initial ones.
     Growth,
+    /// The daemon has over a million ways to step from one state.
+    Breadth,
 }
 
 impl fmt::Display for Interruption {
@@ -32,6 +34,7 @@ impl fmt::Display for Interruption {
             Self::Time => "the time limit was reached",
             Self::Signal => "it was interrupted",
             Self::States => "there are too many states to number",
+            Self::Breadth => "one state has over a million steps; try fewer processes, or `fuzz`",
             Self::Growth => "a state grows without end; bound it in the model",
         })
     }

@@ -1,9 +1,13 @@
 //! Any model's states as keys: their serde encoding, word by word.
 
+use super::Interruption;
 use crate::model::space::{Landing, Space, Successors, Unstorable};
 use crate::model::{Check, Codec, Menu, Model, Moves};
 use crate::run::make_step;
 use postcard::ser_flavors::Flavor;
+
+/// The most steps from one state. They are all held at once, out of reach of the memory limit.
+const BREADTH_LIMIT: usize = 1 << 20;
 
 /// Appends bytes to a key.
 struct Words<'a> {
@@ -129,6 +133,9 @@ impl<M: Model> Space for Packed<M> {
             true
         };
         let menu = Menu { offers: &moves.offers[..regular], daemon: model.daemon(), neighbours: model };
+        if menu.breadth() > BREADTH_LIMIT {
+            std::panic::resume_unwind(Box::new(Interruption::Breadth));
+        }
         menu.each_step(&mut |step| take(step, Landing::Moved));
         (regular..moves.len()).for_each(|fault| _ = take(&[fault as u32], Landing::Struck));
     }

@@ -114,7 +114,8 @@ impl Halt {
     /// The halt that a space asks for by unwinding with `payload`, if that is no ordinary panic.
     pub fn asked_by(payload: &(dyn Any + Send)) -> Option<Self> {
         let refusal = payload.downcast_ref().map(|Unstorable(cause)| Self::Refused(Error::new(cause)));
-        refusal.or(payload.is::<KeysTooNarrow>().then_some(Self::KeysTooNarrow))
+        let interruption = payload.downcast_ref().copied().map(Self::Interrupted);
+        refusal.or(interruption).or(payload.is::<KeysTooNarrow>().then_some(Self::KeysTooNarrow))
     }
 }
 

@@ -97,6 +97,15 @@ impl Menu<'_> {
         Some(format!("the locally central daemon cannot move {blocked} together with a neighbour"))
     }
 
+    /// How many sets of moves [`each_step`](Self::each_step) would look at.
+    pub fn breadth(&self) -> usize {
+        let may_rest = usize::from(self.daemon != Daemon::Synchronous);
+        match self.daemon {
+            Daemon::Central => self.offers.len(),
+            _ => self.groups().fold(1, |sets, group| sets.saturating_mul(group.len() + may_rest)),
+        }
+    }
+
     /// Calls `visit` with every step, until it returns false. Says whether it saw them all.
     pub fn each_step(&self, visit: &mut impl FnMut(&[u32]) -> bool) -> bool {
         if self.daemon == Daemon::Central {
