@@ -11,8 +11,7 @@ pub use ping::Ping;
 
 use schedfuzz_harness::{Catalog, Network, models};
 
-/// The faulty models, and then the bundled ones.
+/// The faulty models.
 pub fn catalog() -> Catalog {
-    let faulty = models![Counters, Network<Ping>, Namesakes];
-    Catalog([faulty.0, schedfuzz::catalog().0].concat())
+    models![Counters, Network<Ping>, Namesakes]
 }

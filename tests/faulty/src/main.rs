@@ -1,5 +1,6 @@
 //! The command line, with the faulty models beside the bundled ones.
 
 fn main() -> std::process::ExitCode {
-    schedfuzz_harness::cli::main(&schedfuzz_faulty::catalog())
+    let models = [schedfuzz_faulty::catalog().0, schedfuzz::catalog().0].concat();
+    schedfuzz_harness::cli::main(&schedfuzz_harness::Catalog(models))
 }
