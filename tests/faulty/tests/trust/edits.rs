@@ -28,7 +28,7 @@ fn the_form_of_a_file_does_not_matter() {
         ("more-commas.ron", edited("Idle(1)", "Idle(1,)").replace("s\"]", "s\",]").replace(": 0)", ": 0,)")),
         ("fewer-commas.ron", LOOP.replace(",\n    )", ")").replace(",\n    ]", "]").replace(",\n)", ")")),
         ("reordered.ron", edited(outcome, "").replacen('\n', outcome, 1)),
-        ("reordered-params.ron", edited("at: 1,", "").replace("defect:", "at: 1, defect:")),
+        ("reordered-params.ron", edited(" at: 1,", "").replace("defect:", "at: 1, defect:")),
         ("tabs.ron", LOOP.replace("    ", "\t")),
         ("one-line.ron", LOOP.replace([' ', '\n'], "")),
         ("no-final-newline.ron", LOOP.trim_end().into()),
@@ -48,8 +48,7 @@ fn a_mistake_gets_file_line_and_cause() {
         ("format: 1,", "format: 2,", 2, "format 2 is not supported"),
         ("\"faulty\"", "\"falty\"", 3, "unknown model `falty`; did you mean `faulty`?"),
         ("Loop,", "Lop,", 5, "bad value for `defect`: unknown name `Lop`; did you mean `Loop`?"),
-        ("processes: 2", "processes: 0", 6, "there must be at least one process"),
-        ("at: 1,", "at: 1, At: 2,", 7, "`at` is given twice"),
+        (" at: 1,", "at: 1, At: 2,", 7, "`at` is given twice"),
         ("rarity", "rarety", 8, "unknown parameter `rarety`; did you mean `rarity`?"),
         ("\"safe\"", "\"save\"", 10, "unknown property `save`; did you mean `safe`?"),
         ("\"ticket\": 1", "\"ticket\": 7", 12, "7 is not a possible value of `ticket`"),
@@ -85,6 +84,7 @@ fn a_mistake_gets_file_line_and_cause() {
         ("loop_start: 3,", "", 21, "the outcome is a loop, but `loop_start` is missing"),
         ("Loop(\"finishes\")", "Loop(\"finish\")", 21, "the outcome names `finish`, which is not among"),
         ("model: \"faulty\",", "", 22, "the field `model` is missing"),
+        ("processes: 2", "processes: 0", 6, "there must be at least one process"),
     ];
     let sandbox = Sandbox::new();
     for (old, new, line, cause) in mistakes {
@@ -97,7 +97,7 @@ fn a_mistake_gets_file_line_and_cause() {
         }
     }
     for command in ["show 'my trace.ron'", "shrink 'my trace.ron'", "save 'my trace.ron' name"] {
-        sandbox.run(command).exits(2).says("error: my trace.ron:22: ");
+        sandbox.run(command).exits(2).says("error: my trace.ron:6: ");
     }
 }
 
@@ -133,7 +133,7 @@ fn one_bad_file_does_not_hide_the_others() {
 #[test]
 fn reordered_moves_and_new_properties_leave_a_trace_valid() {
     let sandbox = Sandbox::new();
-    sandbox.write("reordered.ron", edited("at: 1,", "at: 1, reversed: true,"));
+    sandbox.write("reordered.ron", edited(" at: 1,", "at: 1, reversed: true,"));
     sandbox.run("replay reordered.ron").exits(0).says("fair loop");
     // Recorded before the model had `safe`, which these steps break.
     let older = crate::sandbox::trace("faulty", "defect: Violation", &"Count(process: 1),".repeat(3), "Pass");

@@ -6,6 +6,7 @@
 mod cargo_test;
 mod defects;
 mod edits;
+mod frozen;
 mod hangs;
 mod limits;
 mod losses;
