@@ -5,7 +5,7 @@ use super::{Console, Status};
 use crate::catalog::{Catalog, Finding};
 use crate::fuzz::Statistics;
 use crate::model::Error;
-use crate::trace::{Trace, Verified, find_files};
+use crate::trace::{Outcome, Trace, Verified, find_files};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -94,8 +94,12 @@ impl Merge {
         };
         let trace = Trace::parse(&failure.trace).map_err(in_summary)?;
         let model = catalog.model_of(&trace).map_err(in_summary)?;
-        let ending = (model.replay)(&trace).map_err(in_summary)?;
-        if !ending.as_recorded {
+        let mut ending = (model.replay)(&trace).map_err(in_summary)?;
+        if trace.outcome == Outcome::Nondeterminism && !ending.as_recorded {
+            // A rare difference need not show again, and the shard has seen it.
+            (ending.outcome, ending.claim) = (Outcome::Nondeterminism, "");
+            ending.explanation = "a shard saw this step give two results".into();
+        } else if !ending.as_recorded {
             let cause = format!("in this build it ends otherwise: {}", ending.outcome);
             return Err(in_summary(Error::new(cause)));
         }

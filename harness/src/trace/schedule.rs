@@ -148,10 +148,7 @@ pub fn load_model<M: Model>(trace: &Trace) -> Result<(M, PropertySet), Error> {
         given.push(field);
     }
     let model = prepared(model).map_err(|error| {
-        let mut words = error.cause().split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
-        let named =
-            |word| trace.params.iter().find(|it| syntax::typed_name(&it.name) == syntax::typed_name(word));
-        let blamed = words.find_map(named);
+        let blamed = blamed(&trace.params, error.cause());
         let line = blamed.or(trace.params.first()).map_or(trace.model.line, |entry| entry.value.line);
         error.on_line(line)
     })?;
@@ -162,4 +159,15 @@ pub fn load_model<M: Model>(trace: &Trace) -> Result<(M, PropertySet), Error> {
     // Selecting is what refuses two properties with one name.
     crate::model::select_properties(&model, &[])?;
     Ok((model, checked))
+}
+
+/// The first parameter that a model's refusal names: in backticks, or as a word such as "process".
+fn blamed<'a>(params: &'a [Entry], cause: &str) -> Option<&'a Entry> {
+    cause.split(|c: char| !c.is_alphanumeric() && !"-_`".contains(c)).find_map(|word| {
+        let (quoted, word) = (word.starts_with('`'), syntax::typed_name(word));
+        params.iter().find(|entry| match syntax::typed_name(&entry.name) {
+            name if quoted => name == word,
+            name => word.len() > 3 && name.starts_with(&word),
+        })
+    })
 }
