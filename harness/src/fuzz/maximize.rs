@@ -11,7 +11,7 @@ use std::cell::Cell;
 
 /// Several climb apart, so that one low hill does not hold the whole search.
 const CLIMBERS: usize = 4;
-/// A climber starts afresh after this many runs without a gain, and as many more as its last gain took.
+/// A climber is stuck after this many runs without a gain, and half as many more as it had made by then.
 const PATIENCE: u64 = 512;
 
 /// A run and its value.
@@ -27,11 +27,13 @@ struct Climber<M: Model> {
     at: Option<Height<M>>,
     runs: u64,
     last_gain: u64,
+    /// Details come last: what they gain is lost with any change of the start, which pins the start down.
+    refines: bool,
 }
 
 impl<M: Model> Default for Climber<M> {
     fn default() -> Self {
-        Self { at: None, runs: 0, last_gain: 0 }
+        Self { at: None, runs: 0, last_gain: 0, refines: false }
     }
 }
 
@@ -89,10 +91,14 @@ impl<M: Model> Search<M> for Climb<M> {
         let (climber, mut rng) = (self.climber_of(job.run), job.rng.clone());
         let mut plan = match &self.climbers[climber] {
             // The first runs look for a good hill.
-            Climber { at: Some(Height { plan, run, .. }), runs: 16.., .. } => {
-                let mut plan = plan.clone();
+            Climber { at: Some(Height { plan, run, .. }), runs: 16.., refines, .. } => {
+                let (mut plan, processes) = (plan.clone(), run.model.processes());
                 for _ in 0..=rng.u8(..).trailing_zeros() / 2 {
-                    plan.mutate(run.model.processes(), run.tape.len(), &mut rng);
+                    if *refines && rng.bool() {
+                        plan.refine(processes, run.tape.len(), &mut rng);
+                    } else {
+                        plan.reshape(processes, &mut rng);
+                    }
                 }
                 plan
             }
@@ -139,8 +145,11 @@ impl<M: Model> Search<M> for Climb<M> {
             }
         }
         for climber in &mut self.climbers {
-            if climber.runs > PATIENCE + 2 * climber.last_gain {
-                *climber = Climber::default();
+            let patience = PATIENCE + climber.last_gain / 2;
+            match climber.runs - climber.last_gain > patience {
+                true if climber.refines => *climber = Climber::default(),
+                true => (climber.refines, climber.last_gain) = (true, climber.runs),
+                false => {}
             }
         }
     }

@@ -4,7 +4,7 @@
 
 use super::dice::scramble;
 use super::rig::Drawn;
-use crate::model::{Daemon, Menu, Offer};
+use crate::model::{Daemon, Menu, Pid};
 use crate::run::{Scheduler, Turn};
 use fastrand::Rng;
 use std::cell::Cell;
@@ -37,6 +37,8 @@ pub struct Plan {
     /// By process. Those beyond its end go by their number.
     ranks: Vec<u16>,
     descending: bool,
+    /// The process after which a rotation begins.
+    opening: u16,
     /// Moves of a kind with a lower rank go first, whatever the order.
     kind_ranks: [u8; 16],
     /// The chance in 255 that another process joins a step, where the daemon allows it.
@@ -55,6 +57,7 @@ impl Plan {
             order: [Order::Priority, Order::Rotation, Order::Random][rng.u32(..3) as usize],
             ranks: Vec::new(),
             descending: rng.bool(),
+            opening: 0,
             kind_ranks: [0; 16],
             crowd: [0, 0, rng.u8(..), u8::MAX][rng.u32(..4) as usize],
             salt: rng.u64(..),
@@ -62,23 +65,30 @@ impl Plan {
         }
     }
 
-    /// Changes one thing. The run that it planned had this many `processes` and `steps`.
-    pub fn mutate(&mut self, processes: usize, steps: usize, rng: &mut Rng) {
+    /// Changes the parameters, the start or the policy as a whole.
+    pub fn reshape(&mut self, processes: usize, rng: &mut Rng) {
         match rng.u8(..16) {
-            0..8 if !self.start.is_empty() => mutate_picks(&mut self.start, rng),
-            8 if !self.drawn.is_empty() => mutate_picks(&mut self.drawn, rng),
-            9 => {
+            0 if !self.drawn.is_empty() => mutate_picks(&mut self.drawn, rng),
+            1 => self.opening = below(processes.max(1), rng) as u16,
+            2 => self.kind_ranks[below(16, rng)] = rng.u8(..3),
+            4.. if !self.start.is_empty() => mutate_picks(&mut self.start, rng),
+            _ => {
                 let (drawn, start) = (std::mem::take(&mut self.drawn), std::mem::take(&mut self.start));
                 *self = Self { drawn, start, ..Self::random(rng) };
             }
-            10 if processes > 0 => {
+        }
+    }
+
+    /// Changes a detail of the schedule. The run that it planned had this many `processes` and `steps`.
+    pub fn refine(&mut self, processes: usize, steps: usize, rng: &mut Rng) {
+        match rng.u8(..8) {
+            0 | 1 if processes > 0 => {
                 self.ranks.extend(self.ranks.len() as u16..processes as u16);
                 let rank = self.ranks.remove(below(processes, rng));
                 self.ranks.insert(below(processes, rng), rank);
             }
-            11 => self.kind_ranks[below(16, rng)] = rng.u8(..3),
-            12 => self.salt = rng.u64(..),
-            13 if !self.detours.is_empty() => drop(self.detours.remove(below(self.detours.len(), rng))),
+            2 => self.salt = rng.u64(..),
+            3 | 4 if !self.detours.is_empty() => drop(self.detours.remove(below(self.detours.len(), rng))),
             _ => {
                 let detour =
                     Detour { step: below(steps + 1, rng), salt: rng.u64(..), fault: rng.u8(..4) == 0 };
@@ -88,10 +98,15 @@ impl Plan {
         }
     }
 
-    fn rank(&self, offer: &Offer) -> u16 {
-        let rank = self.ranks.get(offer.process.index()).copied().unwrap_or(offer.process.0);
+    fn rank(&self, process: Pid) -> u16 {
+        let rank = self.ranks.get(process.index()).copied().unwrap_or(process.0);
         if self.descending { !rank } else { rank }
     }
+}
+
+/// `index` modulo `size`, where an index that has gone below 0 counts from the end.
+fn wrap(index: u64, size: u64) -> u64 {
+    i128::from(index.cast_signed()).rem_euclid(size.into()) as u64
 }
 
 fn below(size: usize, rng: &mut Rng) -> usize {
@@ -107,7 +122,20 @@ fn mutate_picks(picks: &mut Vec<u64>, rng: &mut Rng) {
     match rng.u8(..6) {
         0 => picks[to] = rng.u64(..),
         1 => picks[to] = near(picks[from], rng),
-        2 => picks[to] = near(picks[neighbour], rng),
+        2 => {
+            // A stretch of equal, rising or falling values.
+            let (stride, length) = (near(0, rng), 1 << rng.u32(..=3));
+            let mut value = picks[neighbour];
+            let mut follow = |pick: &mut u64| {
+                value = value.wrapping_add(stride);
+                *pick = value;
+            };
+            if neighbour < to {
+                picks[to..].iter_mut().take(length).for_each(&mut follow);
+            } else {
+                picks[..=to].iter_mut().rev().take(length).for_each(&mut follow);
+            }
+        }
         3 => picks.swap(from, to),
         shift => {
             let value = if shift == 4 { picks[from] } else { near(picks[neighbour], rng) };
@@ -152,7 +180,7 @@ impl<'a> Follower<'a> {
             steps: 0,
             ahead,
             detour: None,
-            last_rank: u16::MAX,
+            last_rank: plan.rank(Pid(plan.opening)),
         }
     }
 }
@@ -160,7 +188,10 @@ impl<'a> Follower<'a> {
 impl Scheduler for Follower<'_> {
     fn answer(&mut self, size: u64) -> u64 {
         self.answered += 1;
-        self.plan.start.get(self.answered - 1).map_or_else(|| self.rng.u64(..size), |index| index % size)
+        self.plan
+            .start
+            .get(self.answered - 1)
+            .map_or_else(|| self.rng.u64(..size), |index| wrap(*index, size))
     }
 
     fn turn(&mut self, quiet: bool) -> Turn {
@@ -185,8 +216,8 @@ impl Scheduler for Follower<'_> {
         let place = |at: &usize| {
             let offer = &menu.offers[*at];
             let turn = match plan.order {
-                Order::Priority => plan.rank(offer),
-                Order::Rotation => plan.rank(offer).wrapping_sub(self.last_rank).wrapping_sub(1),
+                Order::Priority => plan.rank(offer.process),
+                Order::Rotation => plan.rank(offer.process).wrapping_sub(self.last_rank).wrapping_sub(1),
                 Order::Random => 0,
             };
             let policy = u64::from(plan.kind_ranks[usize::from(offer.kind.0 % 16)]) << 16 | u64::from(turn);
@@ -203,7 +234,7 @@ impl Scheduler for Follower<'_> {
             });
         }
         if self.detour.is_none() {
-            self.last_rank = plan.rank(&menu.offers[first]);
+            self.last_rank = plan.rank(menu.offers[first].process);
         }
     }
 
