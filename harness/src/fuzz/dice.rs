@@ -22,9 +22,22 @@ fn lane(offer: &Offer) -> usize {
     usize::from(offer.process.0.wrapping_add((offer.source.0 ^ offer.process.0).wrapping_mul(37)) as u8)
 }
 
+/// Visits the owed moves. They are found as bits, as a branch for each move would be mispredicted.
+#[inline]
+fn each_owed(offers: &[Offer], mut visit: impl FnMut(usize, &Offer)) {
+    for (number, chunk) in offers.chunks(64).enumerate() {
+        let mut owed = chunk.iter().rfold(0, |owed: u64, offer| owed << 1 | u64::from(offer.task.is_some()));
+        while owed != 0 {
+            let at = owed.trailing_zeros() as usize;
+            visit(64 * number + at, &chunk[at]);
+            owed &= owed - 1;
+        }
+    }
+}
+
 /// Chooses one run by a strategy, after following a recorded beginning.
 pub struct Dice<'a> {
-    pub rng: Rng,
+    rng: Rng,
     strategy: Strategy,
     /// The recorded beginning, and how many of its steps to follow.
     recorded: Option<(&'a Tape, usize)>,
@@ -34,9 +47,14 @@ pub struct Dice<'a> {
     stop: &'a AtomicBool,
     /// A fault strikes when a random byte is below this.
     fault_rate: u8,
+    /// A step keeps to the owed moves when a random byte is below this. Requests that come at every
+    /// chance never let a system go quiet, and each of them repairs what a lost one has left undone.
+    restraint: u8,
+    restrained: bool,
     /// By lane or by process.
     weights: [u8; 256],
-    kind_weights: [u8; 32],
+    /// A bit for each kind that moves only when nothing else can.
+    kinds_off: u64,
     salt: u64,
     /// When priorities next change, or the sleeper next falls asleep or wakes.
     next_change: usize,
@@ -52,28 +70,44 @@ struct Sleeper {
 
 impl<'a> Dice<'a> {
     /// A run of `strategy` that chooses at most `depth` steps.
-    pub fn new(mut rng: Rng, strategy: Strategy, depth: usize, stop: &'a AtomicBool) -> Self {
-        // Short runs go quiet early, which is when dead ends show; long ones reach deep states.
-        let budget = if rng.bool() { depth } else { 1 + rng.usize(..depth.min(4 << rng.clone().u32(..5))) };
+    pub fn new(
+        mut rng: Rng,
+        strategy: Strategy,
+        processes: usize,
+        depth: usize,
+        stop: &'a AtomicBool,
+    ) -> Self {
+        let biased = strategy != Strategy::Uniform;
+        let restrains = biased && rng.u8(..8) > 0;
         let mut dice = Self {
-            fault_rate: [0, 3, 12, 40][rng.usize(usize::from(strategy == Strategy::Uniform)..4)],
+            last_step: depth,
+            fault_rate: [0, 3, 12, 40][rng.usize(usize::from(!biased)..4)],
+            restraint: if restrains { u8::MAX - (u8::MAX >> rng.u32(2..=4)) } else { 0 },
+            restrained: false,
             salt: rng.u64(..),
-            change_interval: 4 << rng.u32(..5),
+            change_interval: if strategy == Strategy::Sleep { 12 } else { 4 } << rng.u32(..5),
             rng,
             strategy,
             recorded: None,
             answered: 0,
             steps: 0,
-            last_step: budget,
             stop,
             weights: [0; 256],
-            kind_weights: [0; 32],
+            kinds_off: 0,
             next_change: 0,
             sleeper: None,
         };
-        if matches!(strategy, Strategy::Swarm | Strategy::Pct) {
-            dice.rng.fill(&mut dice.weights);
-            dice.rng.fill(&mut dice.kind_weights);
+        let Self { rng, weights, .. } = &mut dice;
+        match strategy {
+            Strategy::Pct => rng.fill(weights),
+            Strategy::Swarm => {
+                let mostly_slow = rng.bool();
+                for speed in weights.iter_mut().take(processes) {
+                    *speed = rng.u8(..).min(if mostly_slow { rng.u8(..) } else { u8::MAX });
+                }
+                dice.kinds_off = if rng.u8(..4) == 0 { rng.u64(..) & rng.u64(..) } else { 0 };
+            }
+            _ => {}
         }
         dice
     }
@@ -87,7 +121,7 @@ impl<'a> Dice<'a> {
     }
 
     /// Fills `step` with the move that scores highest, or with the best move of each process that
-    /// scores above [`JOINS`]. Scores are below 2^16; a random byte is there for `score` to use.
+    /// scores above [`JOINS`]. Scores are below 2^15; a random byte is there for `score` to use.
     #[inline]
     fn best(&mut self, menu: &Menu, step: &mut Vec<u32>, score: impl Fn(&Self, &Offer, u32) -> u32) {
         let mut noise = self.rng.u64(..) | 1;
@@ -97,9 +131,14 @@ impl<'a> Dice<'a> {
             u64::from(score(self, offer, (noise >> 56) as u32)) << 48 | (noise & 0xffff_0000_0000) | at as u64
         };
         let mut top = 0;
+        step.clear();
         if menu.daemon == Daemon::Central {
-            step.clear();
-            top = menu.offers.iter().enumerate().fold(0, |top, (at, offer)| top.max(rank(at, offer)));
+            if self.restrained {
+                each_owed(menu.offers, |at, offer| top = top.max(rank(at, offer) | 1 << 63));
+            }
+            if top == 0 {
+                top = menu.offers.iter().enumerate().fold(0, |top, (at, offer)| top.max(rank(at, offer)));
+            }
         } else {
             menu.compose(step, |group| {
                 let best = group.fold(0, |best, at| best.max(rank(at, &menu.offers[at])));
@@ -114,11 +153,11 @@ impl<'a> Dice<'a> {
 
     fn uniform(&mut self, menu: &Menu, step: &mut Vec<u32>) {
         step.clear();
-        if menu.daemon != Daemon::Central {
-            menu.compose(step, |group| (self.rng.usize(group), self.rng.bool()));
+        if menu.daemon == Daemon::Central {
+            return step.push(self.rng.u32(..menu.offers.len() as u32));
         }
-        if step.is_empty() {
-            step.push(self.rng.u32(..menu.offers.len() as u32));
+        while step.is_empty() {
+            menu.compose(step, |group| (self.rng.usize(group), self.rng.bool()));
         }
     }
 
@@ -143,11 +182,13 @@ impl Scheduler for Dice<'_> {
     #[inline]
     fn turn(&mut self, quiet: bool) -> Turn {
         self.steps += 1;
+        let [for_fault, for_restraint, ..] = self.rng.u64(..).to_le_bytes();
+        self.restrained = for_restraint < self.restraint;
         if self.recorded.is_some_and(|(_, steps)| self.steps <= steps) {
             Turn::Recorded
         } else if self.steps > self.last_step || self.stop.load(Relaxed) {
             Turn::Finish
-        } else if self.rng.u8(..) < self.fault_rate || quiet && self.fault_rate > 0 {
+        } else if for_fault < self.fault_rate || quiet && self.fault_rate > 0 {
             Turn::Fault
         } else {
             Turn::Move
@@ -163,9 +204,11 @@ impl Scheduler for Dice<'_> {
         match self.strategy {
             Strategy::Swarm => self.best(menu, step, |dice, offer, noise| {
                 let speed = u32::from(dice.weights[usize::from(offer.process.0 as u8)]);
-                let liking = u32::from(dice.kind_weights[usize::from(offer.kind.0 % 32)]);
-                // A quarter of the kinds are off: they move only when nothing else can.
-                if liking < 64 { noise } else { 216 + speed + noise + liking / 4 }
+                if dice.kinds_off >> (offer.kind.0 % 64) & 1 == 1 {
+                    noise
+                } else {
+                    JOINS - 255 + speed + noise
+                }
             }),
             Strategy::Pct => {
                 self.best(menu, step, |dice, offer, _| 320 + u32::from(dice.weights[lane(offer)]));

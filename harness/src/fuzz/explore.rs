@@ -14,15 +14,16 @@ use std::ops::Range;
 const PLAIN: [Strategy; 5] =
     [Strategy::Uniform, Strategy::Swarm, Strategy::Pct, Strategy::Pos, Strategy::Sleep];
 
+/// Uniform comes first, as it is the quickest to find a shallow failure.
 const MIX: [Strategy; 8] = [
     Strategy::Uniform,
-    Strategy::Swarm,
-    Strategy::Pct,
-    Strategy::Feedback,
-    Strategy::Uniform,
-    Strategy::Swarm,
-    Strategy::Pos,
     Strategy::Sleep,
+    Strategy::Pos,
+    Strategy::Swarm,
+    Strategy::Uniform,
+    Strategy::Pct,
+    Strategy::Sleep,
+    Strategy::Feedback,
 ];
 
 /// Runs one strategy, or the mix.
@@ -52,13 +53,14 @@ impl<M: Model> Search<M> for Explore {
 
         let prefix = job.instance.prefix.as_ref().map(|prefix| &prefix.tape);
         let fixed = prefix.map_or(0, |tape| tape.len());
-        let depth = job.depth(rig.executor.model().processes(), 0);
+        let processes = rig.executor.model().processes();
+        let depth = job.depth(processes, 0);
         let chooser = if feedback.is_some() { PLAIN[rng.usize(..PLAIN.len())] } else { strategy };
         // Most mutations go on from the new state; the rest turn off somewhere before it.
         let beginning = parent.map(|Kept { tape, .. }| {
             (tape, if rng.bool() { tape.len() } else { rng.usize(fixed..=tape.len()) })
         });
-        let mut dice = Dice::new(rng, chooser, depth, job.stop);
+        let mut dice = Dice::new(rng, chooser, processes, depth, job.stop);
         if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
             dice = dice.after(tape, steps);
         }
