@@ -7,6 +7,7 @@ mod adapt;
 mod case;
 mod passes;
 mod shortcut;
+mod wander;
 
 pub use adapt::adapt;
 

@@ -1,7 +1,7 @@
 //! The edits that the shrinker tries, each until it stops helping.
 
 use super::case::{Action, Bench, Case, Start, Step, hash, make, step_without};
-use super::shortcut;
+use super::{shortcut, wander};
 use crate::model::{Daemon, Draw, Model, Pid, Role};
 use crate::run::{Tape, aside, catch, prepare};
 use crate::trace::Pick;
@@ -22,8 +22,10 @@ pub fn run<M: Model>(bench: &mut Bench<M>, tape: &Tape) {
     // A long trace earns more effort, but never enough to try every step of it against every other.
     bench.fuel = 3_000_000 + 64 * tape.len() as i64 * Bench::toll(&bench.best.model);
     edit(bench);
-    let mut search_fuel = 250_000;
-    while !bench.is_spent() && shortcut::find(bench, &mut search_fuel) {
+    let (mut wander_fuel, mut search_fuel) = (200_000, 250_000);
+    while !bench.is_spent()
+        && (wander::find(bench, &mut wander_fuel) || shortcut::find(bench, &mut search_fuel))
+    {
         edit(bench);
     }
 }
@@ -104,6 +106,13 @@ pub fn accepted<M: Model>(make: impl FnOnce() -> Option<M>) -> Option<M> {
     aside(|| prepare(&mut model)).ok().map(|()| model)
 }
 
+/// `model` with one process fewer, with two fewer, and so on for a while.
+pub fn with_fewer_processes<M: Model>(model: &M) -> Vec<M> {
+    let fewer =
+        |model: &M| Pid::all(model.processes()).rev().find_map(|gone| accepted(|| model.without(gone)));
+    std::iter::successors(fewer(model), fewer).take(64).collect()
+}
+
 /// The picks of the other processes once `gone` is removed.
 pub fn picks_without(picks: &[Pick], gone: Pid) -> Vec<Pick> {
     let renumbered = |pick: &Pick| {
@@ -143,7 +152,7 @@ fn remove<M: Model>(bench: &mut Bench<M>, processes: std::ops::Range<usize>) -> 
 }
 
 /// `model` with its `nth` size or budget one lower. The outer `None` says that there is no such size.
-fn with_lower_size<M: Model>(model: &M, nth: usize) -> Option<Option<M>> {
+pub fn with_lower_size<M: Model>(model: &M, nth: usize) -> Option<Option<M>> {
     let mut sizes = 0;
     let lowered = accepted(|| {
         Draw::lowered(model, |knob| {

@@ -4,7 +4,7 @@
 //! instance small, searching it and its smaller neighbours outright is cheap.
 
 use super::case::{Bench, Start, Step, hash, make};
-use super::passes::{accepted, picks_without};
+use super::passes::{accepted, picks_without, with_fewer_processes};
 use crate::model::{Choose, Daemon, Model, Pid, each_start_then};
 use crate::run::{Checkpoint, Executor, Failure, catch};
 use rustc_hash::FxHashSet;
@@ -18,9 +18,7 @@ pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
         return false;
     }
     // The fewest processes first, from every start: those searches are the cheapest and gain the most.
-    let fewer =
-        |model: &M| Pid::all(model.processes()).rev().find_map(|gone| accepted(|| model.without(gone)));
-    let mut smaller: Vec<M> = std::iter::successors(fewer(&case.model), fewer).take(64).collect();
+    let mut smaller = with_fewer_processes(&case.model);
     smaller.retain(|model| model.processes() <= 3);
     if smaller.iter().rev().any(|model| search(bench, model, &first_starts(model), &[], length, fuel))
         || search(bench, &case.model, &[case.indices()], &[], length - 1, fuel)

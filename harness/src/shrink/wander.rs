@@ -1,0 +1,91 @@
+//! Getting out of a local minimum that is too deep to search: short random runs of smaller instances.
+//!
+//! A failure that took a long way round, such as a token's tour of five processes, loses no single step.
+//! But it was found at random once, and where there is less to do, the runs that find it again are short.
+
+use super::case::{Bench, Start, Step};
+use super::passes::{with_fewer_processes, with_lower_size};
+use crate::model::{Daemon, Model};
+use crate::run::{Executor, Failure};
+use fastrand::Rng;
+
+/// The runs of one instance before the next is drawn.
+const RUNS: usize = 32;
+
+/// Looks for a shorter case with up to `fuel` steps. Says whether it found one.
+pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
+    let (model, length) = (bench.best.model.clone(), bench.best.steps.len());
+    if bench.best.failure.loop_start().is_some() || length < 2 {
+        return false;
+    }
+    let (fewer, mut rng) = (with_fewer_processes(&model), Rng::with_seed(fuel.cast_unsigned()));
+    let bases: Vec<&M> = fewer.iter().rev().take(4).chain([&model]).collect();
+    while *fuel > 0 && !bench.is_spent() {
+        let model = with_random_sizes(bases[rng.u32(..bases.len() as u32) as usize].clone(), &mut rng);
+        bench.executor.set_model(model.clone());
+        for _ in 0..RUNS {
+            let (mut start, mut steps) = (Vec::new(), Vec::new());
+            let result = bench
+                .executor
+                .guarded(|executor| walk(executor, length - 1, &mut rng, &mut start, &mut steps));
+            *fuel -= Bench::toll(&model) * (8 + steps.len() as i64);
+            if result.is_err_and(|failure| bench.is_wanted(&failure)) {
+                return bench.attempt(model, Start::Indices(&start), &[&steps], false);
+            }
+            if *fuel <= 0 {
+                break;
+            }
+        }
+    }
+    false
+}
+
+/// `model` with each size lowered a few times, or not at all.
+fn with_random_sizes<M: Model>(mut model: M, rng: &mut Rng) -> M {
+    let mut nth = 0;
+    while let Some(lower) = with_lower_size(&model, nth) {
+        match lower.filter(|_| rng.u8(..3) > 0) {
+            Some(lower) => model = lower,
+            None => nth += 1,
+        }
+    }
+    model
+}
+
+/// Makes a random run of at most `longest` steps, and records its `start` and its `steps`.
+fn walk<M: Model>(
+    executor: &mut Executor<M>,
+    longest: usize,
+    rng: &mut Rng,
+    start: &mut Vec<u64>,
+    steps: &mut Vec<Step<M>>,
+) -> Result<(), Failure> {
+    executor.start(&mut |question| {
+        start.push(rng.u64(..question.size));
+        start[start.len() - 1]
+    })?;
+    let mut step = Vec::new();
+    while steps.len() < longest && executor.within_bounds() {
+        let faults = if rng.u8(..8) == 0 { executor.fault_menu().offers.len() as u32 } else { 0 };
+        let menu = executor.menu();
+        let regular = menu.offers.len() as u32;
+        step.clear();
+        if faults > 0 {
+            step.push(regular + rng.u32(..faults));
+        } else if regular == 0 {
+            break;
+        } else if menu.daemon != Daemon::Central {
+            menu.compose(&mut step, |group| {
+                (rng.u32(group.start as u32..group.end as u32) as usize, rng.bool())
+            });
+        }
+        if step.is_empty() {
+            // The better of two draws: a short failure has few moves that are not owed.
+            let (first, second) = (rng.u32(..regular), rng.u32(..regular));
+            step.push(if menu.offers[first as usize].task.is_some() { first } else { second });
+        }
+        steps.push(Bench::actions(executor, &step));
+        executor.step(&step)?;
+    }
+    Ok(())
+}
