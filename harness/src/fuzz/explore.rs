@@ -56,9 +56,9 @@ impl<M: Model> Search<M> for Explore {
         let processes = rig.executor.model().processes();
         let depth = job.depth(processes, 0);
         let chooser = if feedback.is_some() { PLAIN[rng.usize(..PLAIN.len())] } else { strategy };
-        // Most mutations go on from the new state; the rest turn off somewhere before it.
+        // A kept run ends with a step from a new state. Most mutations go on after that step or replace it.
         let beginning = parent.map(|Kept { tape, .. }| {
-            (tape, if rng.bool() { tape.len() } else { rng.usize(fixed..=tape.len()) })
+            (tape, [tape.len(), tape.len() - 1, rng.usize(fixed..tape.len())][rng.u32(..3) as usize])
         });
         let mut dice = Dice::new(rng, chooser, processes, depth, job.stop);
         if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
