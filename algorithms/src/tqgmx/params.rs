@@ -32,6 +32,16 @@ pub enum Fault {
     NoTokenDrain,
     /// 12.7 and 12.8 are left out. Only `low-id` reaches them.
     NoReannounce,
+    /// `park` keeps a process's older request and drops the new one.
+    KeepOlderParked,
+    /// Only a request with the very same timestamp counts as stale, and an older one does not.
+    StaleIfEqual,
+    /// A process parks only the first of its own requests.
+    SelfParkOnce,
+    /// `token` offers the first entry of `tmpQ` and loses the rest.
+    DrainOne,
+    /// `acquired` forwards three entries of `tmpQ` and loses the rest.
+    ForwardThree,
 }
 
 /// The parameters of TQGMX.

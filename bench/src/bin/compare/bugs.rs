@@ -21,6 +21,12 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("no-self-park", "liveness", "fcfs"),
     ("no-token-drain", "liveness", "fcfs"),
     ("no-reannounce", "liveness", "low-id"),
+    // These were written after the strategies had been tuned.
+    ("keep-older-parked", "liveness", "fcfs"),
+    ("stale-if-equal", "safety", "fcfs"),
+    ("self-park-once", "liveness", "fcfs"),
+    ("drain-one", "liveness", "fcfs"),
+    ("forward-three", "liveness", "fcfs"),
 ];
 /// Stateright's model has this many of the faults, from the first on.
 const IN_STATERIGHT: usize = 7;
