@@ -8,8 +8,11 @@ use crate::render::printable;
 use crate::trace::{Trace, find_traces, nothing_enabled};
 use fastrand::Rng;
 use std::cell::{Cell, OnceCell};
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::time::{Duration, SystemTime};
 
 /// libFuzzer clears and scans these for every input, so more would cost more than they tell.
 const COUNTER_COUNT: usize = 1 << 13;
@@ -45,6 +48,27 @@ fn refuse(error: &Error) -> ! {
     std::process::exit(2)
 }
 
+/// The folder of artifacts, and when this process began.
+static ARTIFACTS: OnceLock<(PathBuf, SystemTime)> = OnceLock::new();
+
+/// Aborts, so that libFuzzer keeps the input.
+///
+/// cargo-fuzz takes every file there that is newer than its own start for a failing input, and prints
+/// its bytes. So the new traces are dated back.
+fn crash() -> ! {
+    const MARGIN: Duration = Duration::from_secs(60);
+    if let Some((folder, began)) = ARTIFACTS.get() {
+        let earlier = *began - MARGIN;
+        let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        for path in paths.filter(|path| path.extension().is_some_and(|it| it == "ron")) {
+            if path.metadata().and_then(|it| it.modified()).is_ok_and(|time| time > earlier) {
+                let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(earlier));
+            }
+        }
+    }
+    std::process::abort()
+}
+
 impl LibFuzzer {
     /// Reads the parameters, and gives libFuzzer the traces in the `corpus/` beside `fuzz_crate` as seeds.
     pub fn init(model: AnyModel, fuzz_crate: &str) {
@@ -59,8 +83,8 @@ impl LibFuzzer {
         if let Some(how) = described.outside_assumptions {
             eprintln!("note: {how}; the properties are checked all the same");
         }
-        let target = Target::new(model, &setup, artifacts, || std::process::abort())
-            .unwrap_or_else(|error| refuse(&error));
+        ARTIFACTS.get_or_init(|| (artifacts.clone(), SystemTime::now()));
+        let target = Target::new(model, &setup, artifacts, crash).unwrap_or_else(|error| refuse(&error));
         SESSION.with(|session| _ = session.set(Self { name: model.name, target, runs: Cell::new(0) }));
 
         let working =
@@ -83,7 +107,7 @@ impl LibFuzzer {
                 .run(input, &mut |feature| COUNTERS.0[feature as usize % COUNTER_COUNT].store(1, Relaxed));
             if let Err(report) = result {
                 eprintln!("\n{}\n\n{report}", this.target.statistics());
-                std::process::abort();
+                crash();
             }
             // Ctrl-C ends libFuzzer without a chance to report, so report now and then.
             let runs = this.runs.replace(this.runs.get() + 1);
@@ -136,4 +160,22 @@ fn plant_seeds(model: &AnyModel, corpus: &Path, working: &Path) -> Result<(), Er
         let path = working.join(format!("seed-{number}"));
         std::fs::write(&path, bytes).map_err(|error| Error::new(error).within(path.display()))
     })
+}
+
+/// What a fuzz crate's `build.rs` may call in place of libFuzzer's tracing of comparisons.
+#[cfg(all(fuzzing, target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[allow(unsafe_code, reason = "only a naked function escapes instrumentation, and this one just returns")]
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+extern "C" fn schedfuzz_ignore() {
+    std::arch::naked_asm!("ret")
+}
+
+/// Spares AddressSanitizer a stack trace for each allocation, and 256 MB of freed memory in quarantine.
+/// `ASAN_OPTIONS` overrides this.
+#[cfg(all(fuzzing, target_os = "linux"))]
+#[allow(unsafe_code, reason = "AddressSanitizer finds its defaults by this name")]
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
+    c"malloc_context_size=0:quarantine_size_mb=4".as_ptr()
 }
