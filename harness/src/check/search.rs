@@ -13,7 +13,7 @@ use crate::model::{Check, Error, PropertySet};
 use crate::run::{Crew, Pulse, Tick, catch, lock};
 use std::any::Any;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// One thread's tools.
@@ -24,11 +24,21 @@ pub struct Worker {
     pub outbox: Outbox,
     pub pulse: Arc<Pulse>,
     serial: u32,
+    /// The slices of this level that it has taken and not yet expanded.
+    claimed: Range<usize>,
 }
 
 impl Worker {
     pub fn new(space: Box<dyn Space>, check: Check, store: &Store, pulse: Arc<Pulse>) -> Self {
-        Self { space, check, successors: Successors::default(), outbox: store.outbox(), pulse, serial: 0 }
+        Self {
+            space,
+            check,
+            successors: Successors::default(),
+            outbox: store.outbox(),
+            pulse,
+            serial: 0,
+            claimed: 0..0,
+        }
     }
 
     /// Reports the properties of `key` to `self.check`.
@@ -143,8 +153,8 @@ pub struct Search {
 }
 
 /// A thread stops expanding when its batches hold this many words, so that they stay in cache.
-pub const BATCH_WORDS: usize = 1 << 16;
-const SLICE_STATES: usize = 1024;
+pub const BATCH_WORDS: usize = 1 << 17;
+const SLICE_STATES: usize = 256;
 /// How many states wait for memory together.
 const GROUP: usize = 32;
 
@@ -193,15 +203,16 @@ impl Search {
         let small = crew.each().map(|worker| worker.outbox.words()).sum::<usize>() < 2048;
         let mut batches: Vec<Vec<Batch>> =
             crew.each().map(|mut worker| std::mem::take(&mut worker.outbox.0)).collect();
-        let (next, reserved) = (AtomicUsize::new(0), AtomicU64::new(0));
+        let (shards, reserved) = (self.store.shard_count(), AtomicU64::new(0));
+        let taken: Vec<_> = (0..shards).map(|_| AtomicBool::new(false)).collect();
         let reserve = |bytes: usize| {
             let bytes = bytes as u64;
             self.status.reserve(held, reserved.fetch_add(bytes / 2, Relaxed) + bytes)
         };
         crew.all(small, |_| {
-            while let Some(index) =
-                Some(next.fetch_add(1, Relaxed)).filter(|index| *index < self.store.shard_count())
-            {
+            // Each thread begins with the same shards every time, as those are in its cache.
+            let own = rayon::current_thread_index().unwrap_or(0) * shards / batches.len();
+            for index in (own..shards).chain(0..own).filter(|index| !taken[*index].swap(true, Relaxed)) {
                 let mut shard = self.store.write(index);
                 if let Err(reason) =
                     batches.iter().try_for_each(|batch| shard.insert(&batch[index], &reserve))
@@ -228,8 +239,11 @@ impl Search {
             self.status.enter(format!("searching depth {}", self.depth()), visited);
             let (slices, next) = (self.level(self.depth()), AtomicUsize::new(0));
             let mut going = Ok(());
-            while going.is_ok() && next.load(Relaxed) < slices.len() {
-                crew.all(states - visited < 64, |worker| self.expand_some(worker, &slices, &next));
+            let unfinished =
+                || next.load(Relaxed) < slices.len() || crew.each().any(|it| !it.claimed.is_empty());
+            while going.is_ok() && unfinished() {
+                let full = AtomicBool::new(false);
+                crew.all(states - visited < 64, |worker| self.expand_some(worker, &slices, &next, &full));
                 lock(&self.halt).take().map_or(Ok(()), Err)?;
                 going = self.absorb(crew);
             }
@@ -244,16 +258,27 @@ impl Search {
         Ok(())
     }
 
-    /// Expands slices until the worker's batches are full.
-    fn expand_some(&self, worker: &mut Worker, slices: &[Slice], next: &AtomicUsize) {
+    /// Expands slices until any worker's batches are `full`.
+    fn expand_some(&self, worker: &mut Worker, slices: &[Slice], next: &AtomicUsize, full: &AtomicBool) {
         let (reader, mut tally) = (self.store.read(), Tally::default());
-        while worker.outbox.words() < BATCH_WORDS && !self.status.stopping() {
-            let Some(slice) = slices.get(next.fetch_add(1, Relaxed)) else { break };
+        while !full.load(Relaxed) && !self.status.stopping() {
+            if worker.claimed.is_empty() {
+                // Neighbouring states share their parts, so long stretches suit a thread's cache.
+                // Towards the end of the level they get shorter, so that all finish together.
+                let length =
+                    (slices.len().saturating_sub(next.load(Relaxed)) / self.store.shard_count()).max(1);
+                let first = next.fetch_add(length, Relaxed);
+                worker.claimed = first..slices.len().min(first + length);
+            }
+            let Some(slice) = worker.claimed.next().map(|index| &slices[index]) else { break };
             if let Some(halt) = self.expand_slice(worker, &reader, slice.clone(), &mut tally) {
                 *lock(&self.halt) = Some(halt);
                 break;
             }
             self.status.advance(slice.1.len());
+            if worker.outbox.words() >= BATCH_WORDS {
+                full.store(true, Relaxed);
+            }
         }
         worker.pulse.rest();
         self.transitions.fetch_add(tally.transitions, Relaxed);
