@@ -6,7 +6,7 @@
 use super::adapter::WorldOf;
 use super::memo::Memo;
 use super::parts::{Lane, Lanes, Opening, Parts, Reaction};
-use super::view::with_room;
+use super::view::FEW;
 use super::{Envelope, FactSets, Facts, Network, Protocol, View};
 use crate::model::space::{Landing, Space, Successors, prefetch};
 use crate::model::{Check, Codec, Data, Pid, Set};
@@ -41,6 +41,16 @@ fn fetch<T>(shelf: &Shelf<T>, id: u32) -> Option<&T> {
 #[inline(never)]
 fn unite(all: &mut FactSets, more: &FactSets) {
     all.iter_mut().zip(more).for_each(|(all, more)| *all |= *more);
+}
+
+/// Room for `count` items like those in `few`, which is used if they fit.
+#[inline(always)]
+fn room<'a, T: Copy>(few: &'a mut [T; FEW], many: &'a mut Vec<T>, count: usize) -> &'a mut [T] {
+    if count <= FEW {
+        return &mut few[..count];
+    }
+    many.resize(count, few[0]);
+    many
 }
 
 struct Site<Node, Msg> {
@@ -126,88 +136,62 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
         shelve(&mut self.ghosts, ghost, Arc::clone(parts.ghosts.get(ghost)));
     }
 
-    /// Reports the properties of a state. `None` if a part of it is not yet known.
+    /// Lists a state's openings on the agenda, and reports its properties. `None` if a part of it is not
+    /// yet known.
     #[inline(always)]
-    fn try_inspect(&self, ids: &[L], check: &mut Check) -> Option<()> {
-        let (sites, pairs) = (&self.sites[..], ids.as_chunks::<2>().0);
-        let ghost = fetch(&self.ghosts, ids[Lanes::ghost(sites.len())].id())?;
-        with_room(
-            sites.len(),
-            &*fetch(&sites[0].nodes, ids[0].id())?.part,
-            #[inline(always)]
-            |nodes| {
-                with_room(
-                    sites.len(),
-                    &[][..],
-                    #[inline(always)]
-                    |transit| {
-                        let (mut facts, mut busy) = (FactSets::default(), 0);
-                        for ((site, [node, outbox]), slot) in sites.iter().zip(pairs).zip(&mut *nodes) {
-                            let (node, outbox) =
-                                (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
-                            (*slot, transit[busy]) = (&node.part, &outbox.part[..]);
-                            busy += usize::from(!outbox.part.is_empty());
-                            unite(&mut facts, &site.facts[usize::from(node.facts)]);
-                        }
-                        let view = View {
-                            nodes,
-                            ghost: &**ghost,
-                            facts: &facts,
-                            down: Set::EMPTY,
-                            transit: &transit[..busy],
-                        };
-                        self.parts.network.protocol.check(&view, check);
-                        Some(())
-                    },
-                )
-            },
-        )
-    }
-
-    /// Lists a state's openings on the agenda.
-    #[inline(always)]
-    fn list(&mut self, ids: &[L]) {
-        while self.try_list(ids).is_none() {
-            self.meet(ids);
-        }
-    }
-
-    /// `None` if a part of the state is not yet known.
-    #[inline(always)]
-    fn try_list(&mut self, ids: &[L]) -> Option<()> {
-        let (mut count, mut any_owed, mut withheld) = (0, false, false);
-        for (site, [node, outbox]) in self.sites.iter().zip(ids.as_chunks::<2>().0) {
+    fn try_inspect(&mut self, ids: &[L], check: &mut Check) -> Option<()> {
+        let (sites, agenda) = (&self.sites[..], &mut self.agenda[..]);
+        let ghost = &**fetch(&self.ghosts, ids[Lanes::ghost(sites.len())].id())?;
+        let (mut few_nodes, mut many_nodes) =
+            ([&*fetch(&sites[0].nodes, ids[0].id())?.part; FEW], Vec::new());
+        let (mut few_outboxes, mut many_outboxes) = ([&[][..]; FEW], Vec::new());
+        let nodes = room(&mut few_nodes, &mut many_nodes, sites.len());
+        let transit = room(&mut few_outboxes, &mut many_outboxes, sites.len());
+        let (mut facts, mut listed, mut busy) = (FactSets::default(), Listed::default(), 0);
+        for ((site, [node, outbox]), slot) in sites.iter().zip(ids.as_chunks::<2>().0).zip(&mut *nodes) {
             let (node, outbox) = (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
-            (any_owed, withheld) = (any_owed | node.any_owed | outbox.any_owed, withheld | node.withheld);
+            (*slot, transit[busy]) = (&node.part, &outbox.part[..]);
+            busy += usize::from(!outbox.part.is_empty());
+            unite(&mut facts, &site.facts[usize::from(node.facts)]);
+            listed.any_owed |= node.any_owed | outbox.any_owed;
+            listed.withheld |= node.withheld;
             for (first, length) in [node.openings, outbox.openings] {
                 // Writing four at a time, needed or not, spares a branch that could not be predicted.
-                self.agenda[count..][..4].copy_from_slice(&[0, 1, 2, 3].map(|offset| first + offset));
-                (4..length).for_each(|offset| self.agenda[count + offset as usize] = first + offset);
-                count += length as usize;
+                let free = &mut agenda[listed.steps..];
+                free[..4].copy_from_slice(&[0, 1, 2, 3].map(|offset| first + offset));
+                (4..length).for_each(|offset| free[offset as usize] = first + offset);
+                listed.steps += length as usize;
             }
         }
-        self.listed = Listed { steps: count, any_owed, withheld };
+        self.listed = listed;
+        // The reactions arrive from memory while the properties are checked.
+        for opening in agenda[..listed.steps].iter().map(|&at| &self.openings[at as usize]) {
+            self.reactions.expect(ids[Lanes::node(opening.receiver)].id(), opening.event);
+        }
+        let view = View { nodes, ghost, facts: &facts, down: Set::EMPTY, transit: &transit[..busy] };
+        self.parts.network.protocol.check(&view, check);
         Some(())
     }
 
     /// Makes one step in `next`, which begins as a copy of `ids`.
     #[inline(always)]
-    fn step(&mut self, next: &mut [L], opening: Opening, check: &mut Check) -> Landing {
-        let (parts, me) = (&*self.parts, opening.receiver);
+    fn step(&mut self, next: &mut [L], at: u32, check: &mut Check) -> Landing {
+        let (parts, Opening { receiver: me, event, lane, rest, .. }) =
+            (&*self.parts, self.openings[at as usize]);
         let (node_lane, outbox_lane, ghost_lane) =
             (Lanes::node(me), Lanes::outbox(me), Lanes::ghost(parts.processes));
-        next[usize::from(opening.lane)] = L::of(opening.rest);
+        next[usize::from(lane)] = L::of(rest);
         let node = next[node_lane].id();
-        let reaction = self.reactions.get(node, opening.event, || parts.react(node, opening.event, check));
+        let reaction = self.reactions.get(node, event, move || parts.react(node, event, check));
         next[node_lane] = L::of(reaction.node);
         if let Some(effects) = reaction.sends() {
             let (outbox, ghost) = (next[outbox_lane].id(), next[ghost_lane].id());
-            let posted = self.posted.get(outbox, effects, || parts.post(me, outbox, effects));
+            let posted = self.posted.get(outbox, effects, move || parts.post(me, outbox, effects));
             let Some(outbox) = posted else {
                 return if reaction.fails() { Landing::Failed } else { Landing::Pruned };
             };
             next[outbox_lane] = L::of(outbox);
-            next[ghost_lane] = L::of(self.watched.get(ghost, effects, || parts.watch(ghost, effects)));
+            next[ghost_lane] = L::of(self.watched.get(ghost, effects, move || parts.watch(ghost, effects)));
         }
         if reaction.renumbers() {
             parts.renumber(next, me);
@@ -257,14 +241,8 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Space for Interned<P, G, L> {
         }
     }
 
-    /// Also has the reactions of this state fetched, which arrive while its properties are checked.
     fn inspect(&mut self, key: &[u64], check: &mut Check) {
         let ids: &[L] = bytemuck::cast_slice(key);
-        self.list(ids);
-        for &at in &self.agenda[..self.listed.steps] {
-            let Opening { receiver, event, .. } = self.openings[at as usize];
-            self.reactions.expect(ids[Lanes::node(receiver)].id(), event);
-        }
         while self.try_inspect(ids, check).is_none() {
             self.meet(ids);
         }
@@ -275,9 +253,9 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Space for Interned<P, G, L> {
         let Listed { steps: count, any_owed, withheld } = self.listed;
         (out.any_owed, out.withheld) = (any_owed, withheld);
         for at in 0..count {
-            let opening = self.openings[self.agenda[at] as usize];
+            let opening = self.agenda[at];
             let landing = self.step(bytemuck::cast_slice_mut(out.begin_step(key)), opening, check);
-            out.end_step(landing, opening.task);
+            out.end_step(landing, std::iter::once_with(|| self.openings[opening as usize].task).flatten());
         }
         if out.with_tasks {
             out.enabled.extend(out.taken.iter().map(|(_, task)| task));

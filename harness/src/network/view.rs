@@ -50,19 +50,6 @@ impl<'a, Node, Msg, Ghost> View<'a, Node, Msg, Ghost> {
 /// A view of this many processes needs no allocation.
 pub(super) const FEW: usize = 6;
 
-/// Calls `read` with room for `count` items, all `blank`.
-#[inline(always)]
-pub(super) fn with_room<T: Copy, R>(count: usize, blank: T, read: impl FnOnce(&mut [T]) -> R) -> R {
-    let (mut few, mut many);
-    read(if count <= FEW {
-        few = [blank; FEW];
-        &mut few[..count]
-    } else {
-        many = vec![blank; count];
-        &mut many
-    })
-}
-
 /// The global state, for [`Protocol::renumber`](super::Protocol::renumber) to rewrite.
 pub struct Renumbering<'a, Node, Msg> {
     /// The process whose handler asked for it.
