@@ -18,7 +18,7 @@ impl Audit {
     fn repeats(self, step: usize) -> usize {
         match self {
             Self::Thorough => 24,
-            Self::Sampled if step < 128 || step % 16 == 0 => 1,
+            Self::Sampled if step < 128 || step.is_multiple_of(16) => 1,
             Self::Sampled | Self::Off => 0,
         }
     }

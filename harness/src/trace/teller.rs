@@ -4,7 +4,7 @@ use super::notes::Notes;
 use super::player::Observer;
 use super::replay::run;
 use super::{Act, Frame, Outcome, Replay, Story, Trace, replay};
-use crate::model::{Error, Model, Pid, PropertySet, Scene, Value, params};
+use crate::model::{Error, Model, Pid, Scene, Value, params};
 use crate::run::{Audit, Executor, Failure, Pulse, blame, guard, patience, supervise};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -107,7 +107,7 @@ impl<M: Model> Teller<M> {
         if !executor.has_started() {
             return Ok(());
         }
-        let reached = std::mem::replace(&mut executor.check.reached, PropertySet::default());
+        let reached = std::mem::take(&mut executor.check.reached);
         let (model, state, mut scene) = (executor.model(), executor.state(), Scene::default());
         if self.before.is_none() {
             self.notes.frames.push(Frame::default());

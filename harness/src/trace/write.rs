@@ -65,9 +65,10 @@ fn after_string_or_slash(text: &str) -> &str {
             c == '"'
         }
     };
-    let length =
-        if text.starts_with('"') { text[1..].find(&mut closes).map_or(text.len(), |at| at + 2) } else { 1 };
-    &text[length..]
+    match text.strip_prefix('"') {
+        Some(inside) => inside.find(&mut closes).map_or("", |at| &inside[at + 1..]),
+        None => &text[1..],
+    }
 }
 
 fn block(

@@ -133,7 +133,7 @@ impl Model for Counters {
         let planted = self.defect == Defect::Violation && self.is_due(state);
         // The noise of a nondeterministic step breaks the invariant, so that it looks like a bug.
         let noisy = self.defect != Defect::Counter && state.noise > 0 && self.is_due(state);
-        let safe = !planted && !noisy && self.strike(Place::Invariant, state) % 2 == 0;
+        let safe = !planted && !noisy && self.strike(Place::Invariant, state).is_multiple_of(2);
         check.holds(SAFE, safe, || format!("the counts are {:?}", state.counts));
         let done =
             self.defect == Defect::NothingEnabled || state.counts.get(1).is_none_or(|n| *n == self.top());

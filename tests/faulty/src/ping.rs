@@ -77,7 +77,7 @@ impl Protocol for Ping {
     }
 
     fn check(&self, view: &View<Node, Msg>, check: &mut Check) {
-        let safe = view.nodes.iter().all(|node| self.strike(Place::Invariant, node) % 2 == 0);
+        let safe = view.nodes.iter().all(|node| self.strike(Place::Invariant, node).is_multiple_of(2));
         check.holds(SAFE, safe, || "the noise is odd".into());
     }
 }
