@@ -17,7 +17,7 @@ use crate::trace::{Replay, Replayed, Trace, Verified, replay, verify};
 use case::Bench;
 use std::sync::{Arc, Mutex};
 
-/// Shrinks `trace`, keeping the property that it breaks and every parameter that is not a size.
+/// Shrinks `trace`, keeping the property that it breaks, the daemon, and every parameter that is never drawn.
 ///
 /// `improved` gets the best trace so far, several times a second. If `control` is interrupted, that is
 /// the result.

@@ -21,10 +21,11 @@ pub fn run<M: Model>(bench: &mut Bench<M>, tape: &Tape) {
     bench.best.steps = steps;
     // A long trace earns more effort, but never enough to try every step of it against every other.
     bench.fuel = 3_000_000 + 64 * tape.len() as i64 * Bench::toll(&bench.best.model);
+    let original = bench.best.model.clone();
     edit(bench);
-    let (mut wander_fuel, mut search_fuel) = (200_000, 250_000);
+    let (mut wander_fuel, mut search_fuel) = (wander::FUEL, 250_000);
     while !bench.is_spent()
-        && (wander::find(bench, &mut wander_fuel) || shortcut::find(bench, &mut search_fuel))
+        && (wander::find(bench, &original, &mut wander_fuel) || shortcut::find(bench, &mut search_fuel))
     {
         edit(bench);
     }
@@ -151,23 +152,27 @@ fn remove<M: Model>(bench: &mut Bench<M>, processes: std::ops::Range<usize>) -> 
     (0..tries).any(|salt| bench.attempt(model.clone(), Start::Like { picks: &picks, salt }, &[&steps], true))
 }
 
-/// `model` with its `nth` size or budget one lower. The outer `None` says that there is no such size.
-pub fn with_lower_size<M: Model>(model: &M, nth: usize) -> Option<Option<M>> {
-    let mut sizes = 0;
+/// The roles of the parameters that edits lower.
+pub const SIZES: &[Role] = &[Role::Size, Role::Budget];
+
+/// `model` with its `nth` parameter of these `roles` one lower. The outer `None` says that there is none.
+pub fn with_lower<M: Model>(model: &M, roles: &[Role], nth: usize) -> Option<Option<M>> {
+    let mut seen = 0;
     let lowered = accepted(|| {
         Draw::lowered(model, |knob| {
-            sizes += usize::from(matches!(knob.role, Role::Size | Role::Budget));
-            sizes == nth + 1
+            seen += usize::from(roles.contains(&knob.role));
+            seen == nth + 1
         })
     });
-    (sizes > nth).then_some(lowered)
+    (seen > nth).then_some(lowered)
 }
 
 fn lower_sizes<M: Model>(bench: &mut Bench<M>) -> bool {
     let (mut helped, mut nth, mut drop) = (false, 0, 1);
-    while with_lower_size(&bench.best.model, nth).is_some() && !bench.is_spent() {
+    while with_lower(&bench.best.model, SIZES, nth).is_some() && !bench.is_spent() {
         let case = bench.best.clone();
-        let lower = (0..drop).try_fold(case.model.clone(), |model, _| with_lower_size(&model, nth).flatten());
+        let lower =
+            (0..drop).try_fold(case.model.clone(), |model, _| with_lower(&model, SIZES, nth).flatten());
         bench.fuel -= drop;
         let (start, steps) = (Start::Like { picks: &case.start, salt: 0 }, [&case.steps[..], &encore(&case)]);
         if lower.is_some_and(|lower| bench.attempt(lower, start, &steps, true)) {

@@ -4,24 +4,37 @@
 //! But it was found at random once, and where there is less to do, the runs that find it again are short.
 
 use super::case::{Bench, Start, Step};
-use super::passes::{with_fewer_processes, with_lower_size};
-use crate::model::{Daemon, Model};
+use super::passes::{SIZES, with_fewer_processes, with_lower};
+use crate::model::{Daemon, Model, PropertyId, Role};
 use crate::run::{Executor, Failure};
 use fastrand::Rng;
+
+/// The steps that all runs may take together.
+pub const FUEL: i64 = 400_000;
 
 /// The runs of one instance before the next is drawn.
 const RUNS: usize = 32;
 
 /// Looks for a shorter case with up to `fuel` steps. Says whether it found one.
-pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
+/// `original` has the parameters from before any edit.
+pub fn find<M: Model>(bench: &mut Bench<M>, original: &M, fuel: &mut i64) -> bool {
     let (model, length) = (bench.best.model.clone(), bench.best.steps.len());
     if bench.best.failure.loop_start().is_some() || length < 2 {
         return false;
     }
     let (fewer, mut rng) = (with_fewer_processes(&model), Rng::with_seed(fuel.cast_unsigned()));
-    let bases: Vec<&M> = fewer.iter().rev().take(4).chain([&model]).collect();
+    // The edits may have removed a process that a shorter run needs.
+    let mut more = with_fewer_processes(original);
+    more.push(original.clone());
+    more.retain(|other| other.processes() == model.processes() + 1);
+    let bases: Vec<&M> = fewer.iter().rev().take(4).chain([&model]).chain(&more).collect();
     while *fuel > 0 && !bench.is_spent() {
-        let model = with_random_sizes(bases[rng.u32(..bases.len() as u32) as usize].clone(), &mut rng);
+        let base = bases[rng.u32(..bases.len() as u32) as usize].clone();
+        let mut model = lowered_at_random(base, SIZES, &mut rng);
+        // Other picks change only late, once the present ones have had their chance.
+        if *fuel < FUEL / 2 {
+            model = lowered_at_random(model, &[Role::Other], &mut rng);
+        }
         bench.executor.set_model(model.clone());
         for _ in 0..RUNS {
             let (mut start, mut steps) = (Vec::new(), Vec::new());
@@ -40,11 +53,16 @@ pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
     false
 }
 
-/// `model` with each size lowered a few times, or not at all.
-fn with_random_sizes<M: Model>(mut model: M, rng: &mut Rng) -> M {
+/// `model` with each parameter of these `roles` lowered a few times, or not at all.
+/// The daemon stays, and so do the properties that apply.
+fn lowered_at_random<M: Model>(mut model: M, roles: &[Role], rng: &mut Rng) -> M {
+    let alike = |a: &M, b: &M| {
+        a.daemon() == b.daemon()
+            && (0..M::PROPERTIES.len()).map(PropertyId::new).all(|id| a.applies(id) == b.applies(id))
+    };
     let mut nth = 0;
-    while let Some(lower) = with_lower_size(&model, nth) {
-        match lower.filter(|_| rng.u8(..3) > 0) {
+    while let Some(lower) = with_lower(&model, roles, nth) {
+        match lower.filter(|lower| rng.u8(..3) > 0 && alike(&model, lower)) {
             Some(lower) => model = lower,
             None => nth += 1,
         }
