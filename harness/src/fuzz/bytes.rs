@@ -136,7 +136,8 @@ impl<M: Model> ByteRunning for ByteRunner<M> {
     fn run(&mut self, input: &[u8], features: &mut dyn FnMut(u64)) -> bool {
         let mut reader = self.open(input);
         let runs = self.tally.runs;
-        self.rig.executor.audit = if runs < 32 || runs % 256 == 0 { Audit::Sampled } else { Audit::Off };
+        self.rig.executor.audit =
+            if runs < 32 || runs.is_multiple_of(256) { Audit::Sampled } else { Audit::Off };
         self.failure = self
             .rig
             .run(&mut reader, &mut self.tally, |executor, step| features(feature(executor, step)))

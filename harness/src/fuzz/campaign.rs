@@ -210,7 +210,7 @@ impl<M: Model, S: Search<M>> Campaign<M, S> {
         let FuzzOptions { seed, shard, depth, .. } = self.options;
         let number = run.wrapping_mul(shard.count.into()).wrapping_add(shard.index.into());
         let rng = Rng::with_seed(scramble(scramble(seed).wrapping_add(number)));
-        rig.executor.audit = if run < 8 || run % 1021 == 0 { Audit::Sampled } else { Audit::Off };
+        rig.executor.audit = if run < 8 || run.is_multiple_of(1021) { Audit::Sampled } else { Audit::Off };
         rig.executor.pulse.begin(run);
         let job = Job { instance: &self.instance, run, rng, stop, depth };
         search.run(rig, job, &mut harvest.tally).unwrap_or_else(|failure| {
