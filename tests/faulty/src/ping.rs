@@ -21,7 +21,7 @@ pub struct Node {
 pub enum Msg {
     Go,
     Ping,
-    Idle,
+    Idle(u64),
 }
 
 properties! {
@@ -53,8 +53,8 @@ impl Protocol for Ping {
     }
 
     fn inputs(&self, node: &Node, inputs: &mut Inputs<Msg>) {
-        if self.strike(Place::Guard, node) % 2 == 1 {
-            inputs.may(Msg::Idle);
+        if node.pinged {
+            inputs.may(Msg::Idle(self.strike(Place::Guard, node)));
         }
         if inputs.me == Pid(0) && !node.sent {
             inputs.must(Msg::Go);
@@ -63,7 +63,7 @@ impl Protocol for Ping {
 
     fn handle(&self, node: &mut Node, msg: Msg, io: &mut Io<Msg>) {
         match msg {
-            Msg::Idle => {}
+            Msg::Idle(_) => {}
             Msg::Go => {
                 node.sent = true;
                 io.send(Pid(1), Msg::Ping);
