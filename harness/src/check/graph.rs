@@ -56,6 +56,8 @@ struct Page {
 }
 
 const PAGE: usize = 2048;
+/// How many states wait for memory together.
+const GROUP: u32 = 64;
 
 /// Every step between stored states, in the order in which the model's space lists them.
 pub struct Graph {
@@ -105,6 +107,9 @@ impl Graph {
         page.starts.reserve_exact(PAGE + 1);
         for (at, id) in ids.enumerate() {
             page.starts.push(posted.len() as u32);
+            if id.is_multiple_of(GROUP) {
+                reader.keys_of(id..id + GROUP).for_each(|(keys, stride)| worker.space.expect(keys, stride));
+            }
             let Some(key) = reader.get(StateId(id)) else { continue };
             worker.inspect(key);
             for (index, obligation) in obligations.iter().enumerate() {

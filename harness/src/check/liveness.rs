@@ -88,6 +88,7 @@ fn trim(
     graph: &Graph,
     waiting: &[AtomicU8],
 ) -> Result<u8, Interruption> {
+    let mut sweeps_left = 64;
     loop {
         search.status.enter("trimming the graph".into(), 0);
         let sweeps = crew.map(graph.page_count(), |_, from_end| {
@@ -111,7 +112,9 @@ fn trim(
         });
         search.status.go_on()?;
         let Sweep { left, kept, dropped } = sweeps.into_iter().fold(Sweep::default(), Sweep::and);
-        if kept == 0 || dropped * 8 < kept {
+        // A sweep costs about a hundredth of what finding the components of the same states does.
+        sweeps_left -= 1;
+        if kept == 0 || dropped * 256 < kept || sweeps_left == 0 {
             return Ok(left);
         }
     }

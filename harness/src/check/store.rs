@@ -80,6 +80,12 @@ impl Reader<'_> {
         self.shards[shard].keys(positions)
     }
 
+    /// The keys of consecutive `ids`, shard by shard. Those of a part of a round of shards are left out.
+    pub fn keys_of(&self, ids: std::ops::Range<u32>) -> impl Iterator<Item = (&[u64], usize)> {
+        let (first, end) = ((ids.start >> self.shift) as usize, (ids.end >> self.shift) as usize);
+        self.shards.iter().map(move |shard| shard.keys(first.min(shard.len)..end.min(shard.len)))
+    }
+
     pub fn find(&self, key: &[u64]) -> Option<StateId> {
         let hash = hash(key);
         let index = hash as usize & (self.shards.len() - 1);

@@ -65,6 +65,10 @@ impl<M: Model> Executor<M> {
                 this.advance(step)
             })?;
         }
+        // Measuring costs as much as a step, and four steps leave even a doubling state manageable.
+        if self.steps >= 128 && !self.steps.is_multiple_of(4) {
+            return Ok(());
+        }
         let size = packed_size(self.state());
         let overgrown = match self.audit {
             // This run's start was not measured. With a wide margin, the audit of its replay will agree.

@@ -18,7 +18,6 @@ pub struct Measured {
 
 impl Measured {
     /// Runs `command`, which must end with one of `statuses`.
-    #[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
     pub fn once(command: &mut Command, statuses: &[i32]) -> Self {
         let (mut errors, began) = (tempfile::tempfile().expect("a temporary file"), Instant::now());
         command.stdout(Stdio::piped()).stderr(errors.try_clone().expect("a second handle"));
