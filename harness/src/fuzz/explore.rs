@@ -60,7 +60,10 @@ impl<M: Model> Search<M> for Explore {
         let beginning = parent.map(|Kept { tape, .. }| {
             (tape, [tape.len(), tape.len() - 1, rng.usize(fixed..tape.len())][rng.u32(..3) as usize])
         });
-        let mut dice = Dice::new(rng, chooser, processes, depth, job.stop);
+        // A long random walk leaves every loop that has an exit. The owed moves keep to their habits and
+        // stay in it, so some runs are handed over to them early.
+        let chosen = if job.run % 9 == 8 { depth.min(1 << (job.run / 9 % 5)) } else { depth };
+        let mut dice = Dice::new(rng, chooser, processes, chosen, job.stop);
         if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
             dice = dice.after(tape, steps);
         }
