@@ -132,7 +132,8 @@ pub fn run<M: Model>(
         campaign.stop.store(true, Relaxed);
     }
     let (instance, interrupted) = (&*campaign.instance, control.is_interrupted());
-    if total.tally.runs > 0 && total.tally.steps == 0 && total.failures.is_empty() && !interrupted {
+    let could_not_move = total.tally.runs > 0 && total.tally.steps + total.tally.stopped == 0;
+    if could_not_move && total.failures.is_empty() && !interrupted {
         return Err(if total.tally.pruned == total.tally.runs {
             Error::new("there is no initial state within the bounds").within(M::NAME)
         } else {

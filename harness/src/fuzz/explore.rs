@@ -2,7 +2,7 @@
 
 use super::Strategy;
 use super::campaign::{Job, Search};
-use super::dice::Dice;
+use super::dice::{Dice, scramble};
 use super::feedback::{Discovery, Feedback, Kept, feature};
 use super::rig::Rig;
 use super::stats::Tally;
@@ -62,7 +62,8 @@ impl<M: Model> Search<M> for Explore {
         });
         // A long random walk leaves every loop that has an exit. The owed moves keep to their habits and
         // stay in it, so some runs are handed over to them early.
-        let chosen = if job.run % 9 == 8 { depth.min(1 << (job.run / 9 % 5)) } else { depth };
+        let lot = scramble(!job.rng.get_seed());
+        let chosen = if lot.is_multiple_of(9) { depth.min((1 << (lot / 9 % 5)) - 1) } else { depth };
         let mut dice = Dice::new(rng, chooser, processes, chosen, job.stop);
         if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
             dice = dice.after(tape, steps);

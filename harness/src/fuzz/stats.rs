@@ -15,6 +15,8 @@ pub struct Tally {
     pub steps: u64,
     pub pruned: u64,
     pub cut: u64,
+    /// The runs that were stopped while moves were enabled.
+    pub stopped: u64,
     pub kinds: Box<[u64; 256]>,
     pub reached: PropertySet,
 }
@@ -26,6 +28,7 @@ impl Default for Tally {
             steps: 0,
             pruned: 0,
             cut: 0,
+            stopped: 0,
             kinds: Box::new([0; 256]),
             reached: PropertySet::default(),
         }
@@ -38,6 +41,7 @@ impl Tally {
         self.steps += steps as u64;
         self.pruned += u64::from(ending == Some(Ending::Pruned));
         self.cut += u64::from(ending == Some(Ending::Cut));
+        self.stopped += u64::from(ending == Some(Ending::Finished));
         self.reached.add_all(&reached);
     }
 
@@ -46,6 +50,7 @@ impl Tally {
         self.steps += other.steps;
         self.pruned += other.pruned;
         self.cut += other.cut;
+        self.stopped += other.stopped;
         self.kinds.iter_mut().zip(&*other.kinds).for_each(|(count, more)| *count += more);
         self.reached.add_all(&other.reached);
     }
