@@ -81,7 +81,7 @@ export function busyRing(length) {
 
 /** A trace whose recorded outcome is `HOSTILE`. Every format quotes that. */
 export function hostile() {
-  return ring([0, 0, 0], 3, 2, { ending: `outcome: Violation(${JSON.stringify(HOSTILE)})` });
+  return ring([0, 0, 0], 3, 2, { ending: `outcome: Panic(${JSON.stringify(HOSTILE)})` });
 }
 
 /** A TQGMX request that is duplicated at step 2. Step 3 loses the original, and step 4 delivers the copy. */
