@@ -3,16 +3,18 @@
 //! They are checked after every step, so this is the hot loop of a search. A formula about every process
 //! is written over sets, as the set of its offenders, which takes no branch.
 
-use super::balances::pair_of;
+use super::balances::Balance;
 use super::facts::Fact::{self, *};
+use super::facts::Heading::{self, *};
 use super::ledger::Ledger;
 use super::properties::*;
-use super::{Global, Holding, Msg, Request, Token, explain};
+use super::{Global, Holding, Msg, Process, Request, Timestamp, Token, explain};
+use schedfuzz_harness::network::Count;
 use schedfuzz_harness::{Check, Pid, PropertyId, Set, Verdicts};
 
 #[inline(always)]
 pub(super) fn check(view: &Global, check: &mut Check) {
-    check.each_leads_to(LIVENESS, view.facts[Trying as usize], view.facts[InCs as usize]);
+    check.each_leads_to(LIVENESS, view.facts()[Trying as usize], view.facts()[InCs as usize]);
     if formulas(view, &mut schedfuzz_harness::AllHold).is_none() {
         report(view, check);
     }
@@ -29,48 +31,47 @@ fn report(view: &Global, check: &mut Check) {
 
 #[inline(always)]
 fn formulas(view: &Global, verdicts: &mut impl Verdicts) -> Option<()> {
-    let (mut few, mut many);
-    let ledgers: &mut [Ledger] = if view.nodes.len() <= 6 {
-        few = [Ledger::ZERO; 6];
-        &mut few
-    } else {
-        many = vec![Ledger::ZERO; view.nodes.len()];
-        &mut many
-    };
     let mut judge = Judge { view, verdicts };
     judge.processes()?;
-    let traffic = judge.traffic(ledgers)?;
-    judge.pairs(traffic.lenders, traffic.borrowers, ledgers)?;
-    judge.token(&traffic)
+    let token = judge.main_token();
+    let survey = Survey::of(view, token);
+    judge.requests(&survey)?;
+    judge.pairs(&survey)?;
+    judge.token(token, &survey)
 }
 
-/// The processes that something has happened to at least once, and more than once.
-#[derive(Clone, Copy, Default)]
-struct Count {
-    some: Set,
-    many: Set,
+/// What one pass over the processes shows.
+struct Survey {
+    /// The first that has the token, or else any.
+    lender: Pid,
+    /// Whether one of them has another for its `home` or `holder`.
+    others_named: bool,
+    /// Whether a request may be later than its maker's `ts`.
+    maybe_ahead: bool,
+    /// Those whose `ts` is ahead of `tsReq` by an odd number, and whether any is by more than 1 or behind.
+    odd_leads: Set,
+    any_long_lead: bool,
 }
 
-impl Count {
+impl Survey {
     #[inline(always)]
-    fn add(&mut self, process: Pid) {
-        self.many |= self.some & Set::of(process);
-        self.some.insert(process);
+    fn of(view: &Global, token: Option<&Token>) -> Self {
+        let lender = view.facts()[HasToken as usize].first().unwrap_or_default();
+        let ts_req = &token.map_or(&[Timestamp(0); Set::CAPACITY][..], |token| &token.ts_req)[..view.nodes.len()];
+        let (mut strange_bits, mut maybe_ahead, mut odd_leads, mut lead_bits) = (0, false, Set::EMPTY, 0);
+        for ((process, ceiling), ts_req) in view.nodes.iter().zip(view.ceilings()).zip(ts_req).rev() {
+            strange_bits |= (or(process.home, lender).0 ^ lender.0) | (or(process.holder, lender).0 ^ lender.0);
+            maybe_ahead |= process.ts.0 < *ceiling;
+            odd_leads = odd_leads.after(lead(process, *ts_req) & 1 == 1);
+            lead_bits |= lead(process, *ts_req);
+        }
+        Self { lender, others_named: strange_bits != 0, maybe_ahead, odd_leads, any_long_lead: lead_bits > 1 }
     }
 }
 
-/// What is in the channels.
-#[derive(Default)]
-struct Traffic<'a> {
-    token: Option<&'a Token>,
-    tokens: usize,
-    /// Subtoken and release messages.
-    on_loan: usize,
-    tokens_to: Count,
-    subtokens_to: Count,
-    /// The `i` and the `k` of every ledger that is not all zero.
-    lenders: Set,
-    borrowers: Set,
+#[inline(always)]
+fn lead(process: &Process, ts_req: Timestamp) -> u32 {
+    process.ts.0.wrapping_sub(ts_req.0)
 }
 
 struct Judge<'a, V> {
@@ -81,7 +82,12 @@ struct Judge<'a, V> {
 impl<'a, V: Verdicts> Judge<'a, V> {
     #[inline(always)]
     fn is(&self, fact: Fact) -> Set {
-        self.view.facts[fact as usize]
+        self.view.facts()[fact as usize]
+    }
+
+    #[inline(always)]
+    fn in_transit(&self, heading: Heading) -> Count {
+        self.view.count(heading as usize)
     }
 
     /// `formula` holds for every process but the `offenders`.
@@ -97,7 +103,6 @@ impl<'a, V: Verdicts> Judge<'a, V> {
     }
 
     /// `formula` says that `request` is no later than its maker's `ts`.
-    #[inline(always)]
     fn not_ahead(&mut self, formula: PropertyId, request: &Request) -> Option<()> {
         let condition = request.ts <= self.view.nodes[request.process].ts;
         self.verdicts.require(formula, condition, || explain::processes(self.view, Set::of(request.process)))
@@ -116,101 +121,92 @@ impl<'a, V: Verdicts> Judge<'a, V> {
         self.none(INV33, self.is(Leaving) - self.is(HasToken))?;
         self.none(INV34, self.is(HasAcks) - self.is(HasToken))?;
         self.none(INV35, self.is(HasAcks) & self.is(HasAcqs))?;
-        self.none(INV36, self.is(Leaving) ^ self.is(HasAcks))?;
-        for p in self.is(Parks).iter() {
-            for request in &self.view.nodes[p].tmp_q {
-                self.not_ahead(INV7, request)?;
-            }
-        }
-        Some(())
+        self.none(INV36, self.is(Leaving) ^ self.is(HasAcks))
     }
 
-    /// Goes through the channels once, and fills `ledgers` by `k` as if there were one lender.
+    /// Formulas (6) and (7).
     #[inline(always)]
-    fn traffic(&mut self, ledgers: &mut [Ledger]) -> Option<Traffic<'a>> {
-        let mut traffic = Traffic::default();
-        for &(i, k, balance) in &self.view.ghost.0 {
-            traffic.lenders.insert(i);
-            traffic.borrowers.insert(k);
-            ledgers[k] = Ledger::of(balance);
+    fn requests(&mut self, survey: &Survey) -> Option<()> {
+        let view = self.view;
+        if !survey.maybe_ahead {
+            return Some(());
         }
-        self.view.try_each_message(
-            #[inline(always)]
-            |envelope| {
-                match &envelope.msg {
-                    Msg::Request(request) => return self.not_ahead(INV6, request),
-                    Msg::Token(token) => {
-                        (traffic.token, traffic.tokens) = (Some(&**token), traffic.tokens + 1);
-                        traffic.tokens_to.add(envelope.to);
-                    }
-                    msg => {
-                        if matches!(msg, Msg::Subtoken | Msg::Release) {
-                            traffic.on_loan += 1;
-                            matches!(msg, Msg::Subtoken).then(|| traffic.subtokens_to.add(envelope.to));
-                        }
-                        let (i, k) = pair_of(envelope);
-                        traffic.lenders.insert(i);
-                        traffic.borrowers.insert(k);
-                        ledgers[k].less_receipt_of(msg);
-                    }
-                }
-                Some(())
-            },
-        )?;
-        Some(traffic)
+        self.verdicts.in_full()?;
+        for request in view.nodes.iter().flat_map(|process| &process.tmp_q) {
+            self.not_ahead(INV7, request)?;
+        }
+        view.messages().try_for_each(|letter| match &letter.msg {
+            Msg::Request(request) => self.not_ahead(INV6, request),
+            _ => Some(()),
+        })
+    }
+
+    #[inline(always)]
+    fn main_token(&self) -> Option<&'a Token> {
+        match self.is(HasToken).first() {
+            Some(holder) => self.view.nodes[holder].token.as_deref(),
+            None => {
+                let (from, to) = (self.in_transit(TokenFrom).some.first()?, self.in_transit(TokenTo).some.first()?);
+                self.view.find_between(from, to, |msg| if let Msg::Token(token) = msg { Some(&**token) } else { None })
+            }
+        }
     }
 
     /// The formulas about the main token, and Theorem 2.
     #[inline(always)]
-    fn token(&mut self, traffic: &Traffic) -> Option<()> {
-        let (view, holder) = (self.view, self.is(HasToken).first());
-        let held = holder.map_or(0, |first| 1 + usize::from(self.is(HasToken) != Set::of(first)));
-        self.whole(INV1, held + traffic.tokens == 1)?;
-        if traffic.tokens == 1 {
-            self.none(INV20, self.is(HasAcqs))?;
-            self.none(INV21, self.is(HasAcks))?;
-        }
-        let Some(token) = holder.and_then(|holder| view.nodes[holder].token.as_deref()).or(traffic.token)
-        else {
-            return self.safety();
-        };
-        let size = token.g_size as usize;
-        self.whole(INV2, (self.is(Main) | self.is(Sub)).len() + traffic.on_loan == size)?;
-        self.whole(INV9, (size == 0) == token.g_name.is_none())?;
-        self.whole(INV19, traffic.tokens != 1 || size == 0)?;
-        self.none(INV37, std::hint::select_unpredictable(size == 0, Set::EMPTY, self.is(Leaving)))?;
+    fn token(&mut self, token: Option<&Token>, survey: &Survey) -> Option<()> {
+        let (view, tokens, subtokens) = (self.view, self.in_transit(TokenTo), self.in_transit(Subtokens));
+        let holders = self.is(HasToken);
+        self.whole(INV1, !holders.has_several() & (u32::from(!holders.is_empty()) + tokens.total == 1))?;
+        self.none(INV20, self.is(HasAcqs).only_if(tokens.total == 1))?;
+        self.none(INV21, self.is(HasAcks).only_if(tokens.total == 1))?;
+        let Some(token) = token else { return self.safety() };
+        self.group(token)?;
 
-        let (tokens, subtokens, mut queued) = (traffic.tokens_to, traffic.subtokens_to, Count::default());
+        let (mut queued, mut queued_twice) = (Set::EMPTY, Set::EMPTY);
         for request in &token.req_q {
-            queued.add(request.process);
+            queued_twice |= queued & Set::of(request.process);
+            queued.insert(request.process);
             let for_its_group = view.nodes[request.process].grp == Some(request.group);
             self.verdicts
                 .require(INV11, for_its_group, || explain::processes(view, Set::of(request.process)))?;
         }
-        self.none(INV8, queued.many)?;
-        let (nodes, mut seen, mut unseen) = (view.nodes, Set::EMPTY, Set::EMPTY);
-        for (process, ts_req) in nodes.iter().zip(&token.ts_req).rev() {
-            let lead = process.ts.0.wrapping_sub(ts_req.0);
-            (seen, unseen) = (seen.after(lead == 0), unseen.after(lead == 1));
+        self.none(INV8, queued_twice)?;
+        let mut astray = Set::EMPTY;
+        if survey.any_long_lead {
+            self.verdicts.in_full()?;
+            let far = view.processes().filter(|(p, process)| lead(process, token.ts_req[p.index()]) > 1);
+            astray = far.map(|(p, _)| p).collect();
         }
-        let (sent, granted) = (tokens.some | subtokens.some, queued.some | tokens.some | subtokens.some);
+        let (seen, unseen) = (Set::all(view.nodes.len()) - survey.odd_leads - astray, survey.odd_leads - astray);
+        let (sent, granted) = (tokens.some | subtokens.some, queued | tokens.some | subtokens.some);
         let granted_twice =
-            tokens.many | subtokens.many | (queued.some & sent) | (tokens.some & subtokens.some);
+            tokens.many | subtokens.many | (queued & sent) | (tokens.some & subtokens.some);
         self.none(INV3, self.is(Idle) - (seen - granted))?;
         self.none(INV4, self.is(Trying) - (unseen - granted) - (seen & (granted - granted_twice)))?;
-        self.none(INV5, self.is(InCs) - (seen - granted))?;
+        self.none(INV5, self.is(InCs) - (seen - granted))
+    }
 
-        let awaiting = subtokens.some - subtokens.many;
-        for p in (awaiting | self.is(InCs)).iter() {
-            if nodes[p].grp == token.g_name {
-                continue;
-            }
-            self.none(INV12, awaiting & Set::of(p))?;
-            self.none(INV13, self.is(InCs) & Set::of(p))?;
-            // Processes that all have the token's group have one group, so only here can Theorem 2 fail.
-            self.safety()?;
+    /// The formulas about the token's group and its size.
+    #[inline(always)]
+    fn group(&mut self, token: &Token) -> Option<()> {
+        let (size, subtokens, users) = (token.g_size as usize, self.in_transit(Subtokens), self.is(Main) | self.is(Sub));
+        let on_loan = subtokens.total as usize + self.in_transit(Releases).total as usize;
+        self.whole(INV9, (size == 0) == token.g_name.is_none())?;
+        // Most of the time no group is open, and the rest then holds as it stands.
+        if (size | on_loan == 0) & (users | self.is(InCs)).is_empty() {
+            return Some(());
         }
-        Some(())
+        self.whole(INV2, users.len() + on_loan == size)?;
+        self.whole(INV19, (self.in_transit(TokenTo).total != 1) | (size == 0))?;
+        self.none(INV37, self.is(Leaving).only_if(size != 0))?;
+        let awaiting = subtokens.some - subtokens.many;
+        let members = (awaiting | self.is(InCs)).iter();
+        let strangers: Set = members.filter(|p| self.view.nodes[*p].grp != token.g_name).collect();
+        self.none(INV12, awaiting & strangers)?;
+        self.none(INV13, self.is(InCs) & strangers)?;
+        // Processes that all have the token's group have one group, so only otherwise can Theorem 2 fail.
+        if strangers.is_empty() { Some(()) } else { self.safety() }
     }
 
     #[inline(always)]
@@ -221,34 +217,41 @@ impl<'a, V: Verdicts> Judge<'a, V> {
         self.verdicts.require(SAFETY, agree, || explain::groups(view, in_cs))
     }
 
-    /// InvG to InvI. They hold for a pair whose ledger is zero, unless one of the two names the other.
+    /// InvG to InvI. The ledgers are written out unless the sets show that all of them balance.
     #[inline(always)]
-    fn pairs(&mut self, lenders: Set, borrowers: Set, ledgers: &[Ledger]) -> Option<()> {
-        let (nodes, lenders) = (self.view.nodes, lenders | self.is(HasAcqs) | self.is(HasAcks));
-        let i = lenders.first().unwrap_or_default();
-        // While the formulas hold only the token's holder lends, so `ledgers` are all its own.
-        if !(lenders - Set::of(i)).is_empty() {
-            return self.all_pairs();
+    fn pairs(&mut self, survey: &Survey) -> Option<()> {
+        if self.view.ghost.as_sets().is_some_and(|(lenders, balance)| self.balances(survey, lenders, balance)) {
+            return Some(());
         }
-        for k in (borrowers | self.is(HasHome) | self.is(HasHolder) | nodes[i].acqs | nodes[i].acks).iter() {
-            let (is_home, is_holder) = self.pair(i, k, &ledgers[k])?;
-            if (is_home != nodes[k].home.is_some()) | (is_holder != nodes[k].holder.is_some()) {
-                return self.all_pairs();
-            }
-        }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn all_pairs(&mut self) -> Option<()> {
         self.verdicts.in_full()?;
         each_pair(self.view, |i, k, ledger| _ = self.pair(i, k, ledger));
         Some(())
     }
 
-    /// InvG to InvI, for what `i` has lent and announced to `k`. Says whether `i` is its home and its holder.
+    /// Whether only the token's holder has dealings, and with each `k` these are at a regular stage.
+    /// That is enough for every formula of [`Self::pair`].
     #[inline(always)]
-    fn pair(&mut self, i: Pid, k: Pid, ledger: &Ledger) -> Option<(bool, bool)> {
+    fn balances(&self, survey: &Survey, lenders: Set, Balance { lent, told, asked }: Balance<Set>) -> bool {
+        let (nodes, i) = (self.view.nodes, survey.lender);
+        let lenders = lenders | self.in_transit(Lenders).some | self.is(HasAcqs) | self.is(HasAcks);
+        // The `k` for which `sum` is not `part` plus the messages in transit under `heading`.
+        let unlike = |sum: Set, part: Set, heading| {
+            let Count { some, many, .. } = self.in_transit(heading);
+            (sum ^ (part | some)) | (part & some) | many
+        };
+        let irregular = (lenders - (self.is(HasToken) & Set::of(i)))
+            | unlike(lent, self.is(HasHome), Subtokens)
+            | (self.is(HasHome) - self.is(Sub))
+            | (told ^ nodes[i].acqs)
+            | (told & nodes[i].acks)
+            | unlike(asked, Set::EMPTY, Leaves)
+            | unlike(nodes[i].acks, asked, Acks)
+            | unlike(told | asked, self.is(HasHolder), Acquireds);
+        irregular.is_empty() & !survey.others_named
+    }
+
+    /// InvG to InvI, for what `i` has lent and announced to `k`.
+    fn pair(&mut self, i: Pid, k: Pid, ledger: &Ledger) -> Option<()> {
         let (lender, borrower) = (self.view.nodes[i], self.view.nodes[k]);
         let (is_home, is_holder) = (borrower.home == Some(i), borrower.holder == Some(i));
         let mut holds =
@@ -265,13 +268,17 @@ impl<'a, V: Verdicts> Judge<'a, V> {
         holds(INV28, ledger.told == i32::from(lender.acqs.contains(k)))?;
         holds(INV29, ledger.unanswered == i32::from(lender.acks.contains(k)))?;
         holds(INV31, ledger.unacknowledged == 0)?;
-        holds(INV32, (ledger.known == 1) == is_holder)?;
-        Some((is_home, is_holder))
+        holds(INV32, (ledger.known == 1) == is_holder)
     }
 }
 
-/// Formula (23), with `in_use` for its B.
+/// Like `Option::unwrap_or`, but with no branch to mispredict.
 #[inline(always)]
+fn or(name: Option<Pid>, fallback: Pid) -> Pid {
+    std::hint::select_unpredictable(name.is_some(), name, Some(fallback)).unwrap_or(fallback)
+}
+
+/// Formula (23), with `in_use` for its B.
 fn accounts_for_subtokens(ledger: &Ledger, in_use: bool) -> bool {
     ledger.on_the_way + i32::from(in_use) == ledger.out
 }

@@ -23,7 +23,7 @@ pub use params::{Fault, Priority, Tqgmx};
 pub use state::{Group, Holding, Mode, Msg, Process, Request, Timestamp, Token};
 
 use handlers::Handler;
-use schedfuzz_harness::network::{Channels, Envelope, Facts, Inputs, Links, Renumbering, View};
+use schedfuzz_harness::network::{Channels, Envelope, Facts, Inputs, Links, MessageFacts, Renumbering, View};
 use schedfuzz_harness::{Check, Choose, Io, Limit, Network, Pid, Protocol};
 
 /// TQGMX on its network.
@@ -45,7 +45,7 @@ impl Protocol<Balances> for Tqgmx {
     fn inputs(&self, me: &Process, inputs: &mut Inputs<Msg>) {
         match me.mode {
             Mode::Idle if self.requests.allows(me.ts.0 + 1) => {
-                inputs.may_any((0..self.groups).map(|group| Msg::RequestEvent(Group(group))));
+                (0..self.groups).for_each(|group| inputs.may(Msg::RequestEvent(Group(group))));
             }
             Mode::InCs => inputs.must(Msg::ReleaseEvent),
             Mode::Idle | Mode::Trying => {}
@@ -67,10 +67,15 @@ impl Protocol<Balances> for Tqgmx {
 
     #[inline(always)]
     fn facts(&self, me: Pid, process: &Process, facts: &mut Facts) {
-        facts::report(me, process, facts);
+        facts::of_process(me, process, facts);
     }
 
-    #[inline]
+    #[inline(always)]
+    fn message_facts(&self, letter: &Envelope<Msg>, facts: &mut MessageFacts) {
+        facts::of_message(letter, facts);
+    }
+
+    #[inline(always)]
     fn watch(&self, balances: &mut Balances, sent: &Envelope<Msg>) {
         balances.record(sent);
     }

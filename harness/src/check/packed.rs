@@ -132,7 +132,7 @@ impl<M: Model> Space for Packed<M> {
             out.end_step(check.failed.take().map_or(landing, |_| Landing::Failed), moves.credited(step));
             true
         };
-        let menu = Menu { offers: &moves.offers[..regular], daemon: model.daemon(), neighbours: model };
+        let menu = Menu::new(model, &moves.offers[..regular]);
         if menu.breadth() > BREADTH_LIMIT {
             std::panic::resume_unwind(Box::new(Interruption::Breadth));
         }

@@ -111,7 +111,7 @@ fn each_step_and_fault<M: Model>(
     moves.list(model, state);
     let regular = moves.len();
     moves.list_faults(model, state);
-    let menu = Menu { offers: &moves.offers[..regular], daemon: model.daemon(), neighbours: model };
+    let menu = Menu::new(model, &moves.offers[..regular]);
     let _ = menu.each_step(&mut |step| visit(moves, step))
         && (regular..moves.len()).all(|at| visit(moves, &[at as u32]));
 }

@@ -4,6 +4,7 @@ use super::Strategy;
 use crate::model::{Daemon, Menu, Offer};
 use crate::run::{Scheduler, Tape, Turn};
 use fastrand::Rng;
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Scrambles `value`, so that neighbouring numbers give unrelated ones.
@@ -22,17 +23,10 @@ fn lane(offer: &Offer) -> usize {
     usize::from(offer.process.0.wrapping_add((offer.source.0 ^ offer.process.0).wrapping_mul(37)) as u8)
 }
 
-/// Visits the owed moves. They are found as bits, as a branch for each move would be mispredicted.
-#[inline]
-fn each_owed(offers: &[Offer], mut visit: impl FnMut(usize, &Offer)) {
-    for (number, chunk) in offers.chunks(64).enumerate() {
-        let mut owed = chunk.iter().rfold(0, |owed: u64, offer| owed << 1 | u64::from(offer.task.is_some()));
-        while owed != 0 {
-            let at = owed.trailing_zeros() as usize;
-            visit(64 * number + at, &chunk[at]);
-            owed &= owed - 1;
-        }
-    }
+/// Who moves, above whose message it is.
+#[inline(always)]
+fn route(offer: &Offer) -> u32 {
+    u32::from(offer.process.0) << 16 | u32::from(offer.source.0)
 }
 
 /// Chooses one run by a strategy, after following a recorded beginning.
@@ -59,13 +53,18 @@ pub struct Dice<'a> {
     /// When priorities next change, or the sleeper next falls asleep or wakes.
     next_change: usize,
     change_interval: usize,
-    sleeper: Option<Sleeper>,
+    sleeper: Sleeper,
 }
 
 #[derive(Clone, Copy)]
 struct Sleeper {
-    offer: Offer,
-    whole_process: bool,
+    route: u32,
+    /// The bits of a route that must match: those of the process, or all.
+    mask: u32,
+}
+
+impl Sleeper {
+    const NOBODY: Self = Self { route: 1, mask: 0 };
 }
 
 impl<'a> Dice<'a> {
@@ -95,7 +94,7 @@ impl<'a> Dice<'a> {
             weights: [0; 256],
             kinds_off: 0,
             next_change: 0,
-            sleeper: None,
+            sleeper: Sleeper::NOBODY,
         };
         let Self { rng, weights, .. } = &mut dice;
         match strategy {
@@ -133,11 +132,11 @@ impl<'a> Dice<'a> {
         let mut top = 0;
         step.clear();
         if menu.daemon == Daemon::Central {
-            if self.restrained {
-                each_owed(menu.offers, |at, offer| top = top.max(rank(at, offer) | 1 << 63));
-            }
-            if top == 0 {
-                top = menu.offers.iter().enumerate().fold(0, |top, (at, offer)| top.max(rank(at, offer)));
+            // A restrained step takes an owed move if there is one.
+            let precedence = u64::from(self.restrained) << 63;
+            for at in select_unpredictable(self.restrained, menu.owed_from, 0)..menu.offers.len() {
+                let offer = &menu.offers[at];
+                top = top.max(rank(at, offer) | select_unpredictable(offer.task.is_some(), precedence, 0));
             }
         } else {
             menu.compose(step, |group| {
@@ -204,11 +203,8 @@ impl Scheduler for Dice<'_> {
         match self.strategy {
             Strategy::Swarm => self.best(menu, step, |dice, offer, noise| {
                 let speed = u32::from(dice.weights[usize::from(offer.process.0 as u8)]);
-                if dice.kinds_off >> (offer.kind.0 % 64) & 1 == 1 {
-                    noise
-                } else {
-                    JOINS - 255 + speed + noise
-                }
+                let is_off = dice.kinds_off >> (offer.kind.0 % 64) & 1 == 1;
+                noise + select_unpredictable(is_off, 0, JOINS - 255 + speed)
             }),
             Strategy::Pct => {
                 self.best(menu, step, |dice, offer, _| 320 + u32::from(dice.weights[lane(offer)]));
@@ -219,9 +215,7 @@ impl Scheduler for Dice<'_> {
             Strategy::Pos => {
                 self.best(menu, step, |dice, offer, _| {
                     let draws = u64::from(dice.weights[usize::from(offer.process.0 as u8)]);
-                    let identity = u64::from(offer.process.0) << 32
-                        | u64::from(offer.source.0) << 16
-                        | u64::from(offer.kind.0) << 8;
+                    let identity = u64::from(route(offer)) << 16 | u64::from(offer.kind.0) << 8;
                     (scramble(dice.salt ^ identity ^ draws) >> 54) as u32
                 });
                 for &at in &*step {
@@ -232,14 +226,12 @@ impl Scheduler for Dice<'_> {
             Strategy::Sleep => {
                 if self.change_due() {
                     let offer = menu.offers[self.rng.usize(..menu.offers.len())];
-                    self.sleeper = Some(Sleeper { offer, whole_process: self.rng.bool() });
+                    let mask = if self.rng.bool() { 0xffff_0000 } else { u32::MAX };
+                    self.sleeper = Sleeper { route: route(&offer) & mask, mask };
                 }
-                self.best(menu, step, |dice, offer, noise| {
-                    let asleep = dice.sleeper.is_some_and(|sleeper| {
-                        (offer.process == sleeper.offer.process)
-                            & (sleeper.whole_process | (offer.source == sleeper.offer.source))
-                    });
-                    noise + if asleep { 0 } else { 416 }
+                let Sleeper { route: asleep, mask } = self.sleeper;
+                self.best(menu, step, |_, offer, noise| {
+                    noise + select_unpredictable(route(offer) & mask == asleep, 0, 416)
                 });
             }
             Strategy::Uniform | Strategy::Mix | Strategy::Feedback => self.uniform(menu, step),

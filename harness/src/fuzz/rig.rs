@@ -94,7 +94,11 @@ impl<M: Model> Rig<M> {
     ) -> Result<Ending, Failure> {
         let kinds = &mut *tally.kinds;
         let result = drive(&mut self.executor, scheduler, &mut self.tape, |executor, step| {
-            step.iter().for_each(|&at| kinds[usize::from(executor.moves.offers[at as usize].kind.0)] += 1);
+            let mut count = |at: &u32| kinds[usize::from(executor.moves.offers[*at as usize].kind.0)] += 1;
+            match step {
+                [only] => count(only),
+                _ => step.iter().for_each(count),
+            }
             observe(executor, step);
         });
         tally.count_run(

@@ -1,6 +1,6 @@
 //! Where a model reports its properties.
 
-use super::{Pid, Property, PropertyId, PropertyKind, PropertySet, Set};
+use super::{Footprint, Pid, Property, PropertyId, PropertyKind, PropertySet, Set};
 
 /// The two sides of a leads-to property in one state, for 64 processes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,8 +34,8 @@ pub struct Check {
     pub(crate) inside: PropertySet,
     pub(crate) must_be_inside: PropertySet,
     pub(crate) measured: u64,
-    /// An adapter's word that its step has changed no process but the one that moved.
-    pub(crate) sole_mover: Option<Pid>,
+    /// What the last step has changed, if its adapter says.
+    pub(crate) footprint: Option<Footprint>,
 }
 
 impl Check {
@@ -75,7 +75,7 @@ impl Check {
             inside: PropertySet::default(),
             must_be_inside: PropertySet::default(),
             measured: 0,
-            sole_mover: None,
+            footprint: None,
         }
     }
 

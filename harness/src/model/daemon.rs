@@ -22,6 +22,8 @@ pub enum Daemon {
 #[derive(Clone, Copy)]
 pub(crate) struct Menu<'a> {
     pub offers: &'a [Offer],
+    /// No move before this one is owed.
+    pub owed_from: usize,
     pub daemon: Daemon,
     pub neighbours: &'a dyn Neighbours,
 }
@@ -37,7 +39,13 @@ impl<M: super::Model> Neighbours for M {
     }
 }
 
-impl Menu<'_> {
+impl<'a> Menu<'a> {
+    /// The steps that `model`'s daemon can build from `offers`.
+    #[inline]
+    pub fn new<M: super::Model>(model: &'a M, offers: &'a [Offer]) -> Self {
+        Self { offers, owed_from: 0, daemon: model.daemon(), neighbours: model }
+    }
+
     /// The moves of the process whose first move is at `start`.
     fn group_at(&self, start: usize) -> Range<usize> {
         let process = self.offers[start].process;

@@ -28,7 +28,8 @@ pub use depict::{Fate, Layout, Letter, Narration, Owner, Scene, Traffic};
 pub use draw::Draw;
 pub(crate) use draw::{Knob, Role};
 pub use error::Error;
-pub use moves::{Kind, Moves, Offer, Task};
+pub(crate) use moves::Taken;
+pub use moves::{Footprint, Kind, Moves, Offer, Task};
 pub use params::Limit;
 pub use process::{Pid, Set};
 pub use property::{Property, PropertyId, PropertyKind};
@@ -167,11 +168,11 @@ pub trait Model: Algorithm {
         Traffic::default()
     }
 
-    /// An adapter's way to bring `moves` up to date after a step in which only `mover` ran.
+    /// An adapter's way to bring `moves` up to date after a step that left a `footprint`.
     /// It must give what [`moves`](Self::moves) would.
     #[doc(hidden)]
     #[inline(always)]
-    fn moves_after(&self, state: &Self::State, _mover: Pid, moves: &mut Moves<Self::Move>) {
+    fn moves_after(&self, state: &Self::State, _footprint: Footprint, moves: &mut Moves<Self::Move>) {
         moves.list(self, state);
     }
 

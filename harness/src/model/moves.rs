@@ -1,6 +1,6 @@
 //! The moves enabled in a state, and what fairness owes to each.
 
-use super::{Daemon, Model, Pid, kind_of};
+use super::{Daemon, Model, Pid, Set, kind_of};
 use serde::Serialize;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroU64;
@@ -53,10 +53,10 @@ pub struct Kind(pub u8);
 pub struct Offer {
     /// The task that the move is owed to, if it is owed.
     pub task: Option<Task>,
-    /// Who moves.
-    pub process: Pid,
     /// The sender of the message that is delivered; otherwise `process`.
     pub source: Pid,
+    /// Who moves.
+    pub process: Pid,
     /// What sort of move it is.
     pub kind: Kind,
 }
@@ -69,6 +69,42 @@ impl Offer {
     }
 }
 
+/// An adapter's word that a step has changed no process but the one that moved.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Footprint {
+    // Whole words: narrower fields are written one by one and read together, which stalls the processor.
+    pub(crate) mover: usize,
+    pub(crate) taken: Option<Taken>,
+}
+
+/// What taking the first message of a channel did to the list of the channels that have one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Taken {
+    /// The channel at this place has another.
+    Advanced(usize),
+    /// The channel at this place has run empty, and the last one has taken its place.
+    Closed(usize),
+}
+
+/// Where the moves of each process begin, padded to a multiple of eight.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Sections(pub Vec<u32>);
+
+impl Sections {
+    /// Makes the section of `process` longer by `growth`. It goes through all of them, eight at a time,
+    /// as the length of a loop from `process` on could not be predicted.
+    #[inline(always)]
+    pub fn shift_after(&mut self, process: Pid, growth: isize) {
+        let mut last_unmoved = i32::from(process.0);
+        for eight in self.0.as_chunks_mut::<8>().0 {
+            let shift = |lane: usize| -i32::from(lane as i32 > last_unmoved) & growth as i32;
+            *eight = std::array::from_fn(|lane| eight[lane].wrapping_add_signed(shift(lane)));
+            last_unmoved = last_unmoved.wrapping_sub(8);
+        }
+    }
+}
+
 /// Collects the moves that are enabled in a state.
 #[derive(Clone, Debug)]
 pub struct Moves<T> {
@@ -76,8 +112,12 @@ pub struct Moves<T> {
     pub(crate) offers: Vec<Offer>,
     pub(crate) withheld: Vec<Task>,
     pub(crate) any_owed: bool,
-    /// For an adapter that lists process by process: where each one's moves begin, and whether any before is owed.
-    pub(crate) sections: Vec<(u32, bool)>,
+    /// No move before this one is owed. It is 0 unless some move is.
+    pub(crate) owed_from: usize,
+    /// For an adapter that lists process by process: where each one's moves begin.
+    pub(crate) sections: Sections,
+    /// The processes whose sections have a move that is owed.
+    pub(crate) owing: Set,
 }
 
 impl<T> Default for Moves<T> {
@@ -87,7 +127,9 @@ impl<T> Default for Moves<T> {
             offers: Vec::new(),
             withheld: Vec::new(),
             any_owed: false,
-            sections: Vec::new(),
+            owed_from: 0,
+            sections: Sections::default(),
+            owing: Set::EMPTY,
         }
     }
 }
@@ -126,6 +168,15 @@ impl<T> Moves<T> {
         self.items.extend(std::iter::once_with(item));
     }
 
+    /// Like [`push_with`](Self::push_with), in place of the move at `at`.
+    #[inline(always)]
+    pub(crate) fn replace_with(&mut self, at: usize, offer: Offer, item: impl FnOnce() -> T) {
+        let place = &mut self.offers[at];
+        (place.task, place.process, place.source, place.kind) = (offer.task, offer.process, offer.source, offer.kind);
+        let place = &mut self.items[at];
+        drop(std::mem::replace(place, item()));
+    }
+
     /// Says that `task` has a move which a budget keeps out of the search.
     ///
     /// It still counts as enabled, so that the budget cannot cause a dead end or a starving loop.
@@ -144,19 +195,19 @@ impl<T> Moves<T> {
         self.offers.len()
     }
 
-    /// Keeps the first `length` moves, of which `any_owed` is true, and nothing withheld.
+    /// Keeps the first `length` moves.
     #[inline(always)]
-    pub(crate) fn truncate(&mut self, length: usize, any_owed: bool) {
+    pub(crate) fn truncate(&mut self, length: usize) {
         self.items.truncate(length);
         self.offers.truncate(length);
-        self.withheld.clear();
-        self.any_owed = any_owed;
     }
 
     /// Replaces these moves with those that are enabled in `state`.
     #[inline]
     pub(crate) fn list<M: Model<Move = T>>(&mut self, model: &M, state: &M::State) {
-        self.truncate(0, false);
+        self.truncate(0);
+        self.withheld.clear();
+        (self.any_owed, self.owed_from) = (false, 0);
         model.moves(state, self);
         assert!(
             model.daemon() == Daemon::Central || self.offers.is_sorted_by_key(|offer| offer.process),

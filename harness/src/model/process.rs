@@ -107,7 +107,14 @@ impl Set {
     #[inline(always)]
     #[must_use]
     pub fn after(self, first: bool) -> Self {
-        Self(self.0 << 1 | u64::from(first))
+        Self((self.0 << 1).wrapping_add(first.into()))
+    }
+
+    /// This set if `condition` holds, and otherwise none. It does not branch.
+    #[inline(always)]
+    #[must_use]
+    pub fn only_if(self, condition: bool) -> Self {
+        Self(self.0 & u64::from(condition).wrapping_neg())
     }
 
     /// Whether `process` is a member.
@@ -138,6 +145,12 @@ impl Set {
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    /// Whether there is more than one member.
+    #[inline]
+    pub fn has_several(self) -> bool {
+        self.0 & self.0.wrapping_sub(1) != 0
     }
 
     /// The lowest member.

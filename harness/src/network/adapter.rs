@@ -1,13 +1,11 @@
 //! The model that a protocol and its network make together.
 
 use super::interned::Interned;
-use super::links::Damage;
 use super::moves::Mishap;
-use super::step::Acted;
 use super::transit::Transit;
 use super::{Links, NetworkMove, Protocol, World};
 use crate::model::{
-    Algorithm, Check, Choose, Codec, Data, Draw, Kind, Layout, Letter, Model, Moves, Narration, Pid,
+    Algorithm, Check, Choose, Codec, Data, Draw, Footprint, Kind, Layout, Letter, Model, Moves, Narration, Pid,
     Property, PropertyId, Scene, Set, Traffic, kind_names,
 };
 use serde::{Deserialize, Serialize};
@@ -81,26 +79,26 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     type Move = NetworkMove<P::Msg>;
 
     fn start(&self, choose: &mut Choose) -> Self::State {
-        let (mut check, mut transit) = (Check::at_start(P::PROPERTIES), Transit(Vec::with_capacity(32)));
+        let (mut check, mut sent) = (Check::at_start(P::PROPERTIES), Vec::with_capacity(16));
         let nodes: Vec<_> = Pid::all(self.processes())
-            .map(|me| self.protocol.start(&mut self.io(me, me, &mut check, &mut transit.0), choose.of(me)))
+            .map(|me| self.protocol.start(&mut self.io(me, me, &mut check, &mut sent), choose.of(me)))
             .collect();
         if let Some(failed) = check.failed {
             panic!("`{}` fails while the processes start", P::PROPERTIES[failed.index()].name);
         }
-        let mut ghost = G::default();
-        self.dispatch(&mut transit, &mut ghost, 0);
-        World { facts: self.facts_of(&nodes), nodes, transit, ghost, damage: Damage::default() }
+        let mut world = World::new(nodes, Transit::new(self.processes()), G::default());
+        (world.census, world.outgoing) = (Some(Box::new(self.take_census(&world))), sent);
+        self.dispatch(&mut world);
+        world
     }
 
     fn moves(&self, world: &Self::State, moves: &mut Moves<Self::Move>) {
-        self.list_inputs_from(world, 0, moves);
-        self.list_arrivals(world, moves);
+        self.list(world, moves);
     }
 
     #[inline(always)]
-    fn moves_after(&self, world: &Self::State, mover: Pid, moves: &mut Moves<Self::Move>) {
-        self.relist(world, mover, moves);
+    fn moves_after(&self, world: &Self::State, footprint: Footprint, moves: &mut Moves<Self::Move>) {
+        self.relist(world, footprint, moves);
     }
 
     fn faults(&self, world: &Self::State, faults: &mut Moves<Self::Move>) {
@@ -109,18 +107,12 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
 
     #[inline(always)]
     fn step(&self, world: &mut Self::State, chosen: &[Self::Move], check: &mut Check) {
-        check.sole_mover = None;
-        let Some(Acted { me, first_sent, renumbers }) = self.act(world, &chosen[0], check) else { return };
-        self.dispatch(&mut world.transit, &mut world.ghost, first_sent);
-        if renumbers {
-            self.renumber(world, me);
-        }
-        check.sole_mover = (!renumbers).then_some(me);
+        check.footprint = self.act(world, &chosen[0], check);
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn check(&self, world: &Self::State, check: &mut Check) {
-        world.view(|view| self.protocol.check(view, check));
+        self.view(world, |view| self.protocol.check(view, check));
     }
 
     #[inline]
@@ -129,7 +121,7 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     }
 
     fn abstraction(&self, world: &Self::State) -> Option<u64> {
-        world.view(|view| self.protocol.abstraction(view))
+        self.view(world, |view| self.protocol.abstraction(view))
     }
 
     fn kinds(&self) -> Vec<(Kind, String)> {
@@ -156,7 +148,7 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     }
 
     fn letters(&self, world: &Self::State) -> Vec<Letter> {
-        world.transit.0.iter().map(|envelope| self.letter(envelope)).collect()
+        world.transit.iter().map(|envelope| self.letter(envelope)).collect()
     }
 
     fn narrate(&self, world: &Self::State, chosen: &Self::Move) -> Narration {

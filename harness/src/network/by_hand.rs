@@ -1,7 +1,6 @@
 //! States that a test puts together.
 
 use super::adapter::WorldOf;
-use super::links::Damage;
 use super::transit::Transit;
 use super::{Envelope, Network, Protocol, World};
 use crate::model::Data;
@@ -15,9 +14,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         received: &[Envelope<P::Msg>],
         in_transit: &[Envelope<P::Msg>],
     ) -> WorldOf<P, G> {
-        let (mut transit, mut ghost) = (Transit(in_transit.to_vec()), G::default());
+        let mut ghost = G::default();
         received.iter().chain(in_transit).for_each(|sent| self.protocol.watch(&mut ghost, sent));
-        transit.sort_in(self.links.channels, 0);
-        World { facts: self.facts_of(&nodes), nodes, transit, ghost, damage: Damage::default() }
+        let transit = Transit::of(nodes.len(), self.links.channels, in_transit.iter().cloned());
+        World::new(nodes, transit, ghost)
     }
 }

@@ -4,19 +4,21 @@
 //! one thread's own tables.
 
 use super::adapter::WorldOf;
+use super::facts::{Census, Passage};
 use super::memo::Memo;
 use super::parts::{Lane, Lanes, Opening, Parts, Reaction};
-use super::view::FEW;
-use super::{Envelope, FactSets, Facts, Network, Protocol, View};
+use super::{Envelope, Facts, Network, Protocol, View};
 use crate::model::space::{Landing, Space, Successors, prefetch};
 use crate::model::{Check, Codec, Data, Pid, Set};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use std::sync::Arc;
 
 /// What this thread knows of one node or outbox.
 struct Known<Part: ?Sized> {
     part: Arc<Part>,
-    /// For a node, its position in [`Site::facts`].
-    facts: u16,
+    /// Its position in [`Interned::censuses`].
+    census: u32,
     /// Its steps, as positions in [`Interned::openings`].
     openings: (u32, u32),
     any_owed: bool,
@@ -37,11 +39,8 @@ fn fetch<T>(shelf: &Shelf<T>, id: u32) -> Option<&T> {
     shelf.get(id as usize)?.as_ref()
 }
 
-/// By itself this is a few vector instructions; inlined, it is split into words.
-#[inline(never)]
-fn unite(all: &mut FactSets, more: &FactSets) {
-    all.iter_mut().zip(more).for_each(|(all, more)| *all |= *more);
-}
+/// A view of this many processes needs no allocation.
+const FEW: usize = 6;
 
 /// Room for `count` items like those in `few`, which is used if they fit.
 #[inline(always)]
@@ -56,8 +55,6 @@ fn room<'a, T: Copy>(few: &'a mut [T; FEW], many: &'a mut Vec<T>, count: usize) 
 struct Site<Node, Msg> {
     nodes: Shelf<Known<Node>>,
     outboxes: Shelf<Known<[Envelope<Msg>]>>,
-    /// Each combination of facts that a node has had. There are few, and at most 2^16.
-    facts: Vec<FactSets>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,6 +69,10 @@ pub(super) struct Interned<P: Protocol<G>, G: Data + Default, L> {
     parts: Arc<Parts<P, G>>,
     sites: Vec<Site<P::Node, P::Msg>>,
     ghosts: Shelf<Arc<G>>,
+    /// The facts of parts. Many parts have the same, so these stay in cache. The first is empty.
+    censuses: IndexSet<Census, FxBuildHasher>,
+    /// The facts of the state inspected last.
+    census: Census,
     openings: Vec<Opening>,
     /// The openings of the state inspected last. It has room for those of any known parts.
     agenda: Vec<u32>,
@@ -93,9 +94,11 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
     fn sharing(parts: Arc<Parts<P, G>>) -> Self {
         Self {
             sites: (0..parts.processes)
-                .map(|_| Site { nodes: Vec::new(), outboxes: Vec::new(), facts: Vec::new() })
+                .map(|_| Site { nodes: Vec::new(), outboxes: Vec::new() })
                 .collect(),
             ghosts: Vec::new(),
+            censuses: IndexSet::from_iter([Census::EMPTY]),
+            census: Census::EMPTY,
             openings: Vec::new(),
             agenda: Vec::new(),
             listed: Listed::default(),
@@ -115,19 +118,17 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
             let (node, outbox) = (ids[Lanes::node(process)].id(), ids[Lanes::outbox(process)].id());
             if fetch(&site.nodes, node).is_none() {
                 let part = Arc::clone(parts.nodes[process].get(node));
-                let known = Known::new(&mut self.openings, parts.inputs(process, node), part);
-                let mut sets = FactSets::default();
-                parts.network.protocol.facts(process, &known.part, &mut Facts::new(process, &mut sets));
-                let facts = site.facts.iter().position(|other| *other == sets).unwrap_or_else(|| {
-                    site.facts.push(sets);
-                    site.facts.len() - 1
-                });
-                shelve(&mut site.nodes, node, Known { facts: facts as u16, ..known });
+                let mut census = Census::EMPTY;
+                parts.network.protocol.facts(process, &part, &mut Facts::new(process, &mut census));
+                let (census, inputs) = (self.censuses.insert_full(census).0, parts.inputs(process, node));
+                shelve(&mut site.nodes, node, Known::new(&mut self.openings, inputs, part, census));
             }
             if fetch(&site.outboxes, outbox).is_none() {
-                let part = Arc::from(&parts.outboxes[process].get(outbox)[..]);
-                let known = Known::new(&mut self.openings, (parts.arrivals(process, outbox), false), part);
-                shelve(&mut site.outboxes, outbox, known);
+                let part: Arc<[_]> = Arc::from(&parts.outboxes[process].get(outbox)[..]);
+                let mut census = Census::EMPTY;
+                part.iter().for_each(|letter| parts.network.note(Some(&mut census), letter, Passage::Enters));
+                let (census, arrivals) = (self.censuses.insert_full(census).0, parts.arrivals(process, outbox));
+                shelve(&mut site.outboxes, outbox, Known::new(&mut self.openings, (arrivals, false), part, census));
             }
         }
         let room = 2 * parts.processes * (self.openings.len() - known_openings) + 4;
@@ -142,17 +143,18 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
     fn try_inspect(&mut self, ids: &[L], check: &mut Check) -> Option<()> {
         let (sites, agenda) = (&self.sites[..], &mut self.agenda[..]);
         let ghost = &**fetch(&self.ghosts, ids[Lanes::ghost(sites.len())].id())?;
-        let (mut few_nodes, mut many_nodes) =
-            ([&*fetch(&sites[0].nodes, ids[0].id())?.part; FEW], Vec::new());
+        let first = (fetch(&sites[0].nodes, ids[0].id())?, &self.censuses[0]);
+        let (mut few_nodes, mut many_nodes) = ([&*first.0.part; FEW], Vec::new());
         let (mut few_outboxes, mut many_outboxes) = ([&[][..]; FEW], Vec::new());
+        let (mut few_censuses, mut many_censuses) = ([(first.1, first.1); FEW], Vec::new());
         let nodes = room(&mut few_nodes, &mut many_nodes, sites.len());
-        let transit = room(&mut few_outboxes, &mut many_outboxes, sites.len());
-        let (mut facts, mut listed, mut busy) = (FactSets::default(), Listed::default(), 0);
-        for ((site, [node, outbox]), slot) in sites.iter().zip(ids.as_chunks::<2>().0).zip(&mut *nodes) {
+        let outboxes = room(&mut few_outboxes, &mut many_outboxes, sites.len());
+        let censuses = room(&mut few_censuses, &mut many_censuses, sites.len());
+        let mut listed = Listed::default();
+        for (at, (site, [node, outbox])) in sites.iter().zip(ids.as_chunks::<2>().0).enumerate() {
             let (node, outbox) = (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
-            (*slot, transit[busy]) = (&node.part, &outbox.part[..]);
-            busy += usize::from(!outbox.part.is_empty());
-            unite(&mut facts, &site.facts[usize::from(node.facts)]);
+            (nodes[at], outboxes[at]) = (&node.part, &outbox.part[..]);
+            censuses[at] = (&self.censuses[node.census as usize], &self.censuses[outbox.census as usize]);
             listed.any_owed |= node.any_owed | outbox.any_owed;
             listed.withheld |= node.withheld;
             for (first, length) in [node.openings, outbox.openings] {
@@ -168,7 +170,10 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
         for opening in agenda[..listed.steps].iter().map(|&at| &self.openings[at as usize]) {
             self.reactions.expect(ids[Lanes::node(opening.receiver)].id(), opening.event);
         }
-        let view = View { nodes, ghost, facts: &facts, down: Set::EMPTY, transit: &transit[..busy] };
+        if self.censuses.len() > 1 {
+            self.census.unite(censuses);
+        }
+        let view = View { nodes, ghost, down: Set::EMPTY, census: &self.census, transit: None, outboxes };
         self.parts.network.protocol.check(&view, check);
         Some(())
     }
@@ -201,11 +206,11 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
 }
 
 impl<Part: ?Sized> Known<Part> {
-    fn new(all: &mut Vec<Opening>, (openings, withheld): (Vec<Opening>, bool), part: Arc<Part>) -> Self {
+    fn new(all: &mut Vec<Opening>, (openings, withheld): (Vec<Opening>, bool), part: Arc<Part>, census: usize) -> Self {
         let any_owed = withheld || openings.iter().any(|opening| opening.task.is_some());
         let span = (all.len() as u32, openings.len() as u32);
         all.extend(openings);
-        Self { part, facts: 0, openings: span, any_owed, withheld }
+        Self { part, census: census as u32, openings: span, any_owed, withheld }
     }
 }
 
@@ -268,6 +273,6 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Codec<WorldOf<P, G>> for Intern
     fn encode(&mut self, world: &WorldOf<P, G>, key: &mut Vec<u64>) {
         let start = key.len();
         key.resize(start + ((Lanes::ghost(self.parts.processes) + 1) * size_of::<L>()).div_ceil(8), 0);
-        self.parts.encode::<L>(world.clone(), bytemuck::cast_slice_mut(&mut key[start..]), false);
+        self.parts.encode::<L>(world, bytemuck::cast_slice_mut(&mut key[start..]));
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Envelope, NetworkMove};
 use crate::model::{Check, Data, Moves, Offer, Pid, PropertyId, Set, Task, Value, kind_of};
+use std::ops::Range;
 
 /// A handler's view of the outside.
 pub struct Io<'a, Msg> {
@@ -45,7 +46,7 @@ impl<Msg: Data> Io<'_, Msg> {
     }
 
     /// Sends `msg` to each of `receivers`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn multicast(&mut self, receivers: Set, msg: Msg) {
         for to in receivers.iter() {
@@ -79,38 +80,39 @@ pub struct Inputs<'a, Msg> {
     pub me: Pid,
     pub(super) timers_may_fire: bool,
     pub(super) moves: &'a mut Moves<NetworkMove<Msg>>,
+    /// The places of its earlier inputs that are still to be overwritten. Any more inputs are appended.
+    pub(super) stale: Range<usize>,
+    pub(super) any_owed: bool,
 }
 
 impl<Msg: Data> Inputs<'_, Msg> {
-    /// An input that may come or never come, such as a request.
-    #[inline]
-    pub fn may(&mut self, input: Msg) {
-        self.moves.push(Offer::local(self.me, None, kind_of(&input)), NetworkMove::Input(self.me, input));
+    #[inline(always)]
+    fn offer(&mut self, task: Option<Task>, input: Msg, make: impl FnOnce(Pid, Msg) -> NetworkMove<Msg>) {
+        let (me, offer) = (self.me, Offer::local(self.me, task, kind_of(&input)));
+        self.any_owed |= task.is_some();
+        match self.stale.next() {
+            Some(at) => self.moves.replace_with(at, offer, || make(me, input)),
+            None => self.moves.push_with(offer, || make(me, input)),
+        }
     }
 
-    /// [`may`](Self::may) for each of `inputs`, but faster.
+    /// An input that may come or never come, such as a request.
     #[inline(always)]
-    pub fn may_any(&mut self, inputs: impl Iterator<Item = Msg> + Clone) {
-        let me = self.me;
-        self.moves.offers.extend(inputs.clone().map(|input| Offer::local(me, None, kind_of(&input))));
-        self.moves.items.extend(inputs.map(|input| NetworkMove::Input(me, input)));
+    pub fn may(&mut self, input: Msg) {
+        self.offer(None, input, NetworkMove::Input);
     }
 
     /// An input that comes in the end, such as a release.
-    #[inline]
+    #[inline(always)]
     pub fn must(&mut self, input: Msg) {
-        let offer = Offer::local(self.me, Some(Task::process(self.me)), kind_of(&input));
-        self.moves.push(offer, NetworkMove::Input(self.me, input));
+        self.offer(Some(Task::process(self.me)), input, NetworkMove::Input);
     }
 
     /// A timer that is set. It can fire at any moment while the `timeouts` budget lasts.
     pub fn timer(&mut self, timer: Msg) {
         let task = Task::of(&(self.me, &timer));
         if self.timers_may_fire {
-            self.moves.push(
-                Offer::local(self.me, Some(task), kind_of(&timer)),
-                NetworkMove::Timeout(self.me, timer),
-            );
+            self.offer(Some(task), timer, NetworkMove::Timeout);
         } else {
             self.moves.withhold(task);
         }

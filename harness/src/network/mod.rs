@@ -18,7 +18,7 @@ mod view;
 mod world;
 
 pub use adapter::Network;
-pub use facts::{FactSets, Facts};
+pub use facts::{Count, FactSets, Facts, MessageFacts};
 pub use io::{Inputs, Io};
 pub use links::{Channels, Links};
 pub use moves::NetworkMove;
@@ -60,6 +60,11 @@ pub trait Protocol<Ghost: Data + Default = ()>: Algorithm {
     /// [`View::facts`] then has the processes of which each is true, so that `check` need not look at
     /// every process after every step.
     fn facts(&self, _me: Pid, _node: &Self::Node, _facts: &mut Facts) {}
+
+    /// Reports facts about one message, as it enters a channel and as it leaves.
+    ///
+    /// [`View::count`] then sums them up, so that `check` need not look at every message after every step.
+    fn message_facts(&self, _letter: &Envelope<Self::Msg>, _facts: &mut MessageFacts) {}
 
     /// Sees every message that is sent.
     fn watch(&self, _ghost: &mut Ghost, _sent: &Envelope<Self::Msg>) {}

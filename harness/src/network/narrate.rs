@@ -39,7 +39,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
 
     pub(super) fn narrate_move(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Narration {
         let acting_on = |from: &Pid, to: &Pid, msg: &Option<P::Msg>, fate: Fate| {
-            let letter = self.letter(&world.transit.0[world.transit.position(*from, *to, msg.as_ref())]);
+            let letter = self.letter(world.transit.peek(*from, *to, msg.as_ref()));
             let words = match fate {
                 Fate::Delivered => format!("{to} receives {} from {from}", letter.label),
                 Fate::Lost => format!("{} from {from} to {to} is lost", letter.label),
@@ -66,12 +66,22 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
     }
 
-    /// Runs the move on a copy: the channels afterwards do not tell what was sent from what was there.
+    /// Runs the move's handler on a copy: the channels afterwards do not tell what was sent from what was there.
     pub(super) fn sends(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Traffic {
-        let mut after = world.clone();
-        self.act(&mut after, chosen, &mut Check::idle(P::PROPERTIES)).map_or_else(Traffic::default, |acted| {
-            let sent = after.transit.0[acted.first_sent..].iter().map(|envelope| self.letter(envelope));
-            Traffic { sent: sent.collect(), renumbers: acted.renumbers }
-        })
+        let (me, sender, msg) = match chosen {
+            NetworkMove::Deliver { from, to, msg } if !world.damage.drops(*from, *to) => {
+                (*to, *from, Some(&world.transit.peek(*from, *to, msg.as_ref()).msg))
+            }
+            NetworkMove::Input(me, input) | NetworkMove::Timeout(me, input) => (*me, *me, Some(input)),
+            NetworkMove::Restart(me) => (*me, *me, None),
+            _ => return Traffic::default(),
+        };
+        let (mut check, mut sent) = (Check::idle(P::PROPERTIES), Vec::new());
+        let mut io = self.io(me, sender, &mut check, &mut sent);
+        match msg {
+            Some(msg) => self.protocol.handle(&mut world.nodes[me].clone(), msg.clone(), &mut io),
+            None => drop(self.protocol.restart(&world.nodes[me], &mut io)),
+        }
+        Traffic { renumbers: io.renumbers, sent: sent.iter().map(|envelope| self.letter(envelope)).collect() }
     }
 }

@@ -3,7 +3,6 @@
 
 use super::adapter::WorldOf;
 use super::interner::Interner;
-use super::links::Damage;
 use super::transit::Transit;
 use super::{Envelope, Network, NetworkMove, Protocol, World};
 use crate::model::{Algorithm, Check, Data, Model, Moves, Pid, Task};
@@ -131,7 +130,7 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
     /// The inputs of a node, and whether it has a timer that cannot fire.
     pub fn inputs(&self, me: Pid, node: u32) -> (Vec<Opening>, bool) {
         let mut moves = Moves::default();
-        self.network.list_inputs(me, self.nodes[me].get(node), 0, &mut moves);
+        self.network.list_inputs((me, self.nodes[me].get(node)), 0, 0..0, &mut moves);
         let openings = moves.offers.iter().zip(moves.items).map(|(offer, input)| {
             let NetworkMove::Input(_, msg) = input else { unreachable!("timers have no budget here") };
             let event = self.events.id(Envelope { from: me, to: me, msg });
@@ -142,10 +141,11 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
 
     /// The deliveries from an outbox.
     pub fn arrivals(&self, sender: Pid, outbox: u32) -> Vec<Opening> {
-        let (outbox, mut openings) = (Transit(self.outboxes[sender].copy(outbox)), Vec::new());
+        let (letters, mut openings) = (self.outboxes[sender].get(outbox), Vec::new());
+        let outbox = self.transit(letters.iter());
         outbox.each_arrival(self.network.links.channels, |offer, msg| {
-            let mut rest = outbox.0.clone();
-            let event = self.events.id(rest.remove(outbox.position(sender, offer.process, msg)));
+            let (next, mut rest) = (outbox.peek(sender, offer.process, msg), letters.to_vec());
+            let event = self.events.id(rest.remove(letters.iter().take_while(|other| *other != next).count()));
             let (lane, rest) = (Lanes::outbox(sender) as u8, self.outboxes[sender].id(rest));
             openings.push(Opening { task: offer.task, event, receiver: offer.process, lane, rest });
         });
@@ -172,10 +172,8 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
     /// The outbox once `effects` are in it, unless that is out of bounds.
     #[cold]
     pub fn post(&self, sender: Pid, outbox: u32, effects: u32) -> Option<u32> {
-        let (links, before) = (&self.network.links, self.outboxes[sender].get(outbox));
-        let mut outbox = Transit([&before[..], self.effects.get(effects)].concat());
-        outbox.sort_in(links.channels, before.len());
-        outbox.fits(links.channel_bound).then(|| self.outboxes[sender].id(outbox.0))
+        let mut outbox = self.transit(self.outboxes[sender].get(outbox).iter().chain(&**self.effects.get(effects)));
+        outbox.fits(self.network.links.channel_bound).then(|| self.outboxes[sender].id(outbox.take_all()))
     }
 
     #[cold]
@@ -187,51 +185,51 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
 
     #[inline(never)]
     pub fn renumber<L: Lane>(&self, ids: &mut [L], by: Pid) {
-        let mut world = self.decode(ids);
-        self.network.renumber(&mut world, by);
-        self.encode(world, ids, true);
+        let (mut nodes, mut letters): (_, Vec<_>) = (self.nodes_of(ids), self.letters_of(ids).cloned().collect());
+        self.network.renumber(by, &mut nodes, &mut letters);
+        self.encode_processes(&nodes, &letters, ids, true);
     }
 
     /// The tasks of the timers that cannot fire.
     pub fn withheld<L: Lane>(&self, ids: &[L]) -> Vec<Task> {
         let mut moves = Moves::default();
-        self.network.moves(&self.decode(ids), &mut moves);
+        let world = World::new(self.nodes_of(ids), Transit::new(self.processes), G::default());
+        self.network.moves(&world, &mut moves);
         moves.withheld
     }
 
-    fn decode<L: Lane>(&self, ids: &[L]) -> WorldOf<P, G> {
-        let each = Pid::all(self.processes);
-        let outboxes =
-            each.clone().map(|process| self.outboxes[process].get(ids[Lanes::outbox(process)].id()));
-        let nodes: Vec<_> =
-            each.map(|process| self.nodes[process].copy(ids[Lanes::node(process)].id())).collect();
-        World {
-            transit: Transit(outboxes.flat_map(|outbox| outbox.iter().cloned()).collect()),
-            facts: self.network.facts_of(&nodes),
-            nodes,
-            ghost: self.ghosts.copy(ids[Lanes::ghost(self.processes)].id()),
-            damage: Damage::default(),
-        }
+    fn transit<'a>(&self, letters: impl Iterator<Item = &'a Envelope<P::Msg>>) -> Transit<P::Msg> {
+        Transit::of(self.processes, self.network.links.channels, letters.cloned())
     }
 
-    /// Writes the ids of `world`. If `ids` are `related` to it, parts that are as they say cost no lock.
-    pub fn encode<L: Lane>(&self, world: WorldOf<P, G>, ids: &mut [L], related: bool) {
-        fn update<T: Clone + Eq + std::hash::Hash, L: Lane>(
-            known: &Interner<T>,
-            id: &mut L,
-            part: T,
-            related: bool,
-        ) {
-            if !related || **known.get(id.id()) != part {
-                *id = L::of(known.id(part));
+    fn nodes_of<L: Lane>(&self, ids: &[L]) -> Vec<P::Node> {
+        Pid::all(self.processes).map(|process| self.nodes[process].copy(ids[Lanes::node(process)].id())).collect()
+    }
+
+    fn letters_of<L: Lane>(&self, ids: &[L]) -> impl Iterator<Item = &Envelope<P::Msg>> {
+        Pid::all(self.processes).flat_map(|process| &**self.outboxes[process].get(ids[Lanes::outbox(process)].id()))
+    }
+
+    /// Writes the ids of `world`.
+    pub fn encode<L: Lane>(&self, world: &WorldOf<P, G>, ids: &mut [L]) {
+        self.encode_processes(&world.nodes, &world.transit.iter().cloned().collect::<Vec<_>>(), ids, false);
+        ids[Lanes::ghost(self.processes)] = L::of(self.ghosts.id(world.ghost.clone()));
+    }
+
+    /// Writes the ids of `nodes` and of `letters`, which are in canonical order. If `ids` are `related` to
+    /// these, parts that are as they say cost no lock.
+    fn encode_processes<L: Lane>(&self, nodes: &[P::Node], mut letters: &[Envelope<P::Msg>], ids: &mut [L], related: bool) {
+        for (process, node) in Pid::all(self.processes).zip(nodes) {
+            let outbox;
+            (outbox, letters) = letters.split_at(letters.partition_point(|sent| sent.from == process));
+            let (nodes, id) = (&self.nodes[process], &mut ids[Lanes::node(process)]);
+            if !related || **nodes.get(id.id()) != *node {
+                *id = L::of(nodes.id(node.clone()));
+            }
+            let (outboxes, id) = (&self.outboxes[process], &mut ids[Lanes::outbox(process)]);
+            if !related || **outboxes.get(id.id()) != outbox {
+                *id = L::of(outboxes.id(outbox.to_vec()));
             }
         }
-        let mut transit = world.transit.0.into_iter().peekable();
-        for (process, node) in Pid::all(self.processes).zip(world.nodes) {
-            let outbox = std::iter::from_fn(|| transit.next_if(|sent| sent.from == process)).collect();
-            update(&self.nodes[process], &mut ids[Lanes::node(process)], node, related);
-            update(&self.outboxes[process], &mut ids[Lanes::outbox(process)], outbox, related);
-        }
-        update(&self.ghosts, &mut ids[Lanes::ghost(self.processes)], world.ghost, related);
     }
 }

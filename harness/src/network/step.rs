@@ -1,17 +1,9 @@
 //! Making a move.
 
 use super::adapter::WorldOf;
-use super::links::Damage;
-use super::transit::Transit;
-use super::{Channels, Envelope, FactSets, Facts, Io, Network, NetworkMove, Protocol, Renumbering, World};
-use crate::model::{Check, Data, Pid, Set};
-
-/// What is left to do after a handler has run.
-pub(super) struct Acted {
-    pub me: Pid,
-    pub first_sent: usize,
-    pub renumbers: bool,
-}
+use super::facts::{Census, Passage};
+use super::{Channels, Envelope, Facts, Io, MessageFacts, Network, NetworkMove, Protocol, Renumbering, World};
+use crate::model::{Check, Data, Footprint, Pid, Set};
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     #[inline]
@@ -25,72 +17,56 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         Io { me, sender, check, processes: self.protocol.processes(), sent, renumbers: false }
     }
 
-    /// Makes a move, and leaves what it sends at the end of the messages in transit.
+    /// Makes a move. If it has changed only what a handler can, says where.
     #[inline(always)]
     pub(super) fn act(
         &self,
         world: &mut WorldOf<P, G>,
         chosen: &NetworkMove<P::Msg>,
         check: &mut Check,
-    ) -> Option<Acted> {
-        let World { transit, damage, .. } = world;
-        match chosen {
-            NetworkMove::Deliver { from, to, msg } if !damage.drops(*from, *to) => {
-                let arrived = transit.0.remove(transit.position(*from, *to, msg.as_ref()));
-                Some(self.handle(world, *to, *from, arrived.msg, check))
+    ) -> Option<Footprint> {
+        let (me, sender, msg, taken) = match chosen {
+            NetworkMove::Deliver { from, to, msg } if !world.damage.drops(*from, *to) => {
+                let (arrived, taken) = world.transit.take(*from, *to, msg.as_ref());
+                self.note(world.census.as_deref_mut(), &arrived, Passage::Leaves);
+                (*to, *from, arrived.msg, Some(taken))
             }
-            NetworkMove::Input(me, input) => Some(self.handle(world, *me, *me, input.clone(), check)),
-            NetworkMove::Timeout(me, timer) => {
-                damage.timeouts += 1;
-                Some(self.handle(world, *me, *me, timer.clone(), check))
+            NetworkMove::Input(me, input) | NetworkMove::Timeout(me, input) => {
+                world.damage.timeouts += u8::from(matches!(chosen, NetworkMove::Timeout(..)));
+                (*me, *me, input.clone(), None)
             }
-            NetworkMove::Restart(me) => Some(self.restart(world, *me, check)),
             mishap => {
-                Self::suffer(transit, damage, mishap);
-                None
+                self.suffer(world, mishap, check);
+                return None;
             }
-        }
-    }
-
-    #[inline(always)]
-    fn handle(
-        &self,
-        world: &mut WorldOf<P, G>,
-        me: Pid,
-        sender: Pid,
-        msg: P::Msg,
-        check: &mut Check,
-    ) -> Acted {
-        let (node, first_sent) = (&mut world.nodes[me], world.transit.0.len());
-        let mut io = self.io(me, sender, check, &mut world.transit.0);
+        };
+        let (node, mut io) = (&mut world.nodes[me], self.io(me, sender, check, &mut world.outgoing));
         self.protocol.handle(node, msg, &mut io);
-        self.protocol.facts(me, node, &mut Facts::new(me, &mut world.facts));
-        Acted { me, first_sent, renumbers: io.renumbers }
+        let renumbers = io.renumbers;
+        if let Some(census) = &mut world.census {
+            self.protocol.facts(me, node, &mut Facts::new(me, census));
+        }
+        self.dispatch(world);
+        if renumbers {
+            self.renumber_world(world, me);
+            return None;
+        }
+        Some(Footprint { mover: me.index(), taken })
     }
 
+    /// Makes a move that is a fault, or that repairs one.
     #[cold]
-    fn restart(&self, world: &mut WorldOf<P, G>, me: Pid, check: &mut Check) -> Acted {
-        world.damage.down.remove(me);
-        let first_sent = world.transit.0.len();
-        let mut io = self.io(me, me, check, &mut world.transit.0);
-        world.nodes[me] = self.protocol.restart(&world.nodes[me], &mut io);
-        world.facts = self.facts_of(&world.nodes);
-        Acted { me, first_sent, renumbers: io.renumbers }
-    }
-
-    /// Makes a move that runs no handler.
-    #[cold]
-    fn suffer(transit: &mut Transit<P::Msg>, damage: &mut Damage, mishap: &NetworkMove<P::Msg>) {
+    fn suffer(&self, world: &mut WorldOf<P, G>, mishap: &NetworkMove<P::Msg>, check: &mut Check) {
+        let World { transit, damage, census, .. } = world;
         match mishap {
             NetworkMove::Lose { from, to, msg } | NetworkMove::Deliver { from, to, msg } => {
                 // A crash or a partition has paid for the messages that it drops.
                 damage.losses += u8::from(matches!(mishap, NetworkMove::Lose { .. }));
-                transit.0.remove(transit.position(*from, *to, msg.as_ref()));
+                self.note(census.as_deref_mut(), &transit.take(*from, *to, msg.as_ref()).0, Passage::Leaves);
             }
             NetworkMove::Duplicate { from, to, msg } => {
                 damage.duplicates += 1;
-                let at = transit.position(*from, *to, msg.as_ref());
-                transit.0.insert(at, transit.0[at].clone());
+                self.note(census.as_deref_mut(), transit.duplicate(*from, *to, msg.as_ref()), Passage::Enters);
             }
             NetworkMove::CutOff(process) => {
                 damage.partitions += u8::from(damage.cut_off.is_empty());
@@ -100,36 +76,69 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
                 damage.crashes += 1;
                 damage.down.insert(*process);
             }
+            NetworkMove::Restart(me) => self.restart(world, *me, check),
             _ => damage.cut_off = Set::EMPTY,
         }
     }
 
-    /// Shows the ghost the messages from `first_sent` on, and puts them in their channels.
+    fn restart(&self, world: &mut WorldOf<P, G>, me: Pid, check: &mut Check) {
+        world.damage.down.remove(me);
+        let mut io = self.io(me, me, check, &mut world.outgoing);
+        world.nodes[me] = self.protocol.restart(&world.nodes[me], &mut io);
+        let renumbers = io.renumbers;
+        self.dispatch(world);
+        if renumbers { self.renumber_world(world, me) } else { self.renew_census(world) }
+    }
+
+    /// Shows the ghost what has been sent, and puts it in its channels.
     #[inline(always)]
-    pub(super) fn dispatch(&self, transit: &mut Transit<P::Msg>, ghost: &mut G, first_sent: usize) {
-        if first_sent < transit.0.len() {
-            transit.0[first_sent..].iter().for_each(|sent| self.protocol.watch(ghost, sent));
-            transit.sort_in(self.links.channels, first_sent);
+    pub(super) fn dispatch(&self, world: &mut WorldOf<P, G>) {
+        // Once it has run out, a drain of everything has nothing left to do when it is dropped.
+        let mut outgoing = std::mem::ManuallyDrop::new(world.outgoing.drain(..));
+        for sent in &mut *outgoing {
+            self.protocol.watch(&mut world.ghost, &sent);
+            self.note(world.census.as_deref_mut(), &sent, Passage::Enters);
+            world.transit.push(self.links.channels, sent);
         }
     }
 
-    pub(super) fn facts_of(&self, nodes: &[P::Node]) -> FactSets {
-        let mut sets = FactSets::default();
-        Pid::all(nodes.len())
-            .zip(nodes)
-            .for_each(|(me, node)| self.protocol.facts(me, node, &mut Facts::new(me, &mut sets)));
-        sets
+    #[inline(always)]
+    pub(super) fn note(&self, census: Option<&mut Census>, letter: &Envelope<P::Msg>, passage: Passage) {
+        if let Some(census) = census {
+            self.protocol.message_facts(letter, &mut MessageFacts { passage, census });
+        }
     }
 
-    pub(super) fn renumber(&self, world: &mut WorldOf<P, G>, by: Pid) {
-        self.protocol.renumber(&mut Renumbering {
-            by,
-            nodes: &mut world.nodes,
-            transit: &mut world.transit.0,
-        });
+    #[inline(never)]
+    pub(super) fn take_census(&self, world: &WorldOf<P, G>) -> Census {
+        let mut census = Census::EMPTY;
+        for (me, node) in Pid::all(world.nodes.len()).zip(&world.nodes) {
+            self.protocol.facts(me, node, &mut Facts::new(me, &mut census));
+        }
+        world.transit.iter().for_each(|letter| self.note(Some(&mut census), letter, Passage::Enters));
+        census
+    }
+
+    fn renew_census(&self, world: &mut WorldOf<P, G>) {
+        if let Some(mut census) = world.census.take() {
+            *census = self.take_census(world);
+            world.census = Some(census);
+        }
+    }
+
+    /// Renumbers `nodes` and the messages in `transit`, which stay in canonical order.
+    pub(super) fn renumber(&self, by: Pid, nodes: &mut [P::Node], transit: &mut [Envelope<P::Msg>]) {
+        self.protocol.renumber(&mut Renumbering { by, nodes, transit });
         if self.links.channels == Channels::Unordered {
-            world.transit.0.sort();
+            transit.sort();
         }
-        world.facts = self.facts_of(&world.nodes);
+    }
+
+    #[inline(never)]
+    fn renumber_world(&self, world: &mut WorldOf<P, G>, by: Pid) {
+        let mut letters = world.transit.take_all();
+        self.renumber(by, &mut world.nodes, &mut letters);
+        letters.into_iter().for_each(|letter| world.transit.append(letter));
+        self.renew_census(world);
     }
 }

@@ -1,8 +1,9 @@
 //! The messages in transit.
 
 use super::Channels;
-use crate::model::{Data, Limit, Offer, Pid, Task, kind_of};
-use serde::{Deserialize, Serialize};
+use crate::model::{Data, Limit, Offer, Pid, Set, Taken, Task, kind_of};
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
+use std::hash::{Hash, Hasher};
 
 /// A message with its sender and receiver.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -15,79 +16,300 @@ pub struct Envelope<Msg> {
     pub msg: Msg,
 }
 
-impl<Msg> Envelope<Msg> {
+/// A place for one message. It is linked to the next of its channel, or if vacant to the next vacant one.
+#[derive(Clone)]
+struct Slot<Msg> {
+    letter: Option<Envelope<Msg>>,
+    next: u32,
+}
+
+/// One channel. Its other fields mean nothing while `length` is 0.
+#[derive(Clone, Copy, Default)]
+struct Queue {
+    length: u32,
+    first: u32,
+    last: u32,
+    /// Its position in [`Transit::open`].
+    place: u32,
+}
+
+/// A queue for each channel, as sent (FIFO) or by content (unordered).
+///
+/// Sending and receiving over FIFO channels take constant time. Equality, hashing and serde see only the
+/// messages in canonical order: by sender, then receiver, then place in the queue.
+pub(super) struct Transit<Msg> {
+    processes: usize,
+    slots: Vec<Slot<Msg>>,
+    /// The first vacant slot. The list of them ends with `slots.len()`.
+    vacant: u32,
+    queues: Vec<Queue>,
+    /// The channels that have a message, in the order in which their arrivals are listed.
+    open: Vec<u32>,
+    /// The same channels, as a bit for each.
+    busy: Vec<u64>,
+}
+
+impl<Msg> Transit<Msg> {
+    pub fn new(processes: usize) -> Self {
+        let channels = processes * processes;
+        Self {
+            processes,
+            slots: Vec::new(),
+            vacant: 0,
+            queues: vec![Queue::default(); channels],
+            open: Vec::with_capacity(channels.min(64)),
+            busy: vec![0; channels.div_ceil(64)],
+        }
+    }
+
+    #[inline(always)]
+    fn channel(&self, from: Pid, to: Pid) -> usize {
+        from.index() * self.processes + to.index()
+    }
+
+    #[inline(always)]
+    fn letter(&self, slot: u32) -> &Envelope<Msg> {
+        self.slots[slot as usize].letter.as_ref().expect("a queue links no vacant slot")
+    }
+
     #[inline]
-    fn channel(&self) -> u32 {
-        channel(self.from, self.to)
-    }
-}
-
-#[inline]
-fn channel(from: Pid, to: Pid) -> u32 {
-    u32::from(from.0) << 16 | u32::from(to.0)
-}
-
-/// Messages in one canonical order: by sender and receiver, then as sent (FIFO) or by content (unordered).
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Transit<Msg>(pub Vec<Envelope<Msg>>);
-
-impl<Msg: Data + Ord> Transit<Msg> {
-    /// Puts the messages from position `first_new` on, which have just been appended, in their places.
-    #[inline(always)]
-    pub fn sort_in(&mut self, channels: Channels, first_new: usize) {
-        let all = &mut self.0[..];
-        for mut at in first_new..all.len() {
-            let channel = all[at].channel();
-            while at > 0 && all[at - 1].channel() > channel {
-                all.swap(at - 1, at);
-                at -= 1;
-            }
-            while channels == Channels::Unordered && at > 0 && all[at - 1] > all[at] {
-                all.swap(at - 1, at);
-                at -= 1;
-            }
-        }
+    fn slots_of(&self, channel: usize) -> impl Iterator<Item = u32> + Clone {
+        let Queue { length, first: mut slot, .. } = self.queues[channel];
+        (0..length).map(move |_| {
+            let next = self.slots[slot as usize].next;
+            std::mem::replace(&mut slot, next)
+        })
     }
 
-    /// Where the message that a move names stands: the channel's first, or the one equal to `msg`.
-    #[inline(always)]
-    pub fn position(&self, from: Pid, to: Pid, msg: Option<&Msg>) -> usize {
-        let first = self.0.partition_point(|other| other.channel() < channel(from, to));
-        first + msg.map_or(0, |msg| self.0[first..].iter().take_while(|other| other.msg != *msg).count())
+    /// The messages of one channel.
+    #[inline]
+    pub fn between(&self, from: Pid, to: Pid) -> impl Iterator<Item = &Envelope<Msg>> + Clone {
+        self.slots_of(self.channel(from, to)).map(|slot| self.letter(slot))
     }
 
-    /// Calls `visit` with each message that can arrive next, and with what a move needs to name it.
+    /// Every message, in canonical order.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &Envelope<Msg>> + Clone {
+        let words = self.busy.iter().enumerate();
+        let channels =
+            words.flat_map(|(word, bits)| Set::from_bits(*bits).iter().map(move |at| 64 * word + at.index()));
+        channels.flat_map(|channel| self.slots_of(channel)).map(|slot| self.letter(slot))
+    }
+
+    fn len(&self) -> usize {
+        self.open.iter().map(|channel| self.queues[*channel as usize].length as usize).sum()
+    }
+
+    /// How many channels have a message.
     #[inline(always)]
-    pub fn each_arrival(&self, channels: Channels, mut visit: impl FnMut(Offer, Option<&Msg>)) {
-        let offer = |next: &Envelope<Msg>, task| Offer {
-            task: Some(task),
-            process: next.to,
-            source: next.from,
-            kind: kind_of(&next.msg),
-        };
-        match channels {
-            Channels::Fifo => {
-                let mut last = u32::MAX;
-                for next in &self.0 {
-                    if std::mem::replace(&mut last, next.channel()) != next.channel() {
-                        visit(offer(next, Task::channel(next.from, next.to)), None);
-                    }
-                }
-            }
-            Channels::Unordered => {
-                for copies in self.0.chunk_by(|a, b| a == b) {
-                    visit(offer(&copies[0], Task::of(&copies[0])), Some(&copies[0].msg));
-                }
-            }
-        }
+    pub fn open_channels(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Whether the same channels have a message.
+    #[inline(always)]
+    pub fn has_same_channels(&self, other: &Self) -> bool {
+        self.busy.iter().eq(&other.busy)
     }
 
     #[inline]
     pub fn fits(&self, bound: Limit) -> bool {
         bound == Limit::Unbounded
-            || self
-                .0
-                .chunk_by(|a, b| a.channel() == b.channel())
-                .all(|queue| bound.allows(queue.len() as u32))
+            || self.open.iter().all(|channel| bound.allows(self.queues[*channel as usize].length))
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let count = self.slots.len() as u32;
+        self.slots.extend((count..(2 * count).max(16)).map(|slot| Slot { letter: None, next: slot + 1 }));
+    }
+
+    /// Puts `envelope` at the end of its channel.
+    #[inline(always)]
+    pub fn append(&mut self, envelope: Envelope<Msg>) {
+        let (channel, at) = (self.channel(envelope.from, envelope.to), self.vacant);
+        if at as usize == self.slots.len() {
+            self.grow();
+        }
+        let slot = &mut self.slots[at as usize];
+        // The slot is vacant, so there is nothing to drop, and no need to look.
+        std::mem::forget(slot.letter.replace(envelope));
+        self.vacant = slot.next;
+        let queue = &mut self.queues[channel];
+        if queue.length == 0 {
+            (queue.first, queue.place) = (at, self.open.len() as u32);
+            self.open.push(channel as u32);
+            self.busy[channel / 64] |= 1 << (channel % 64);
+        } else {
+            self.slots[queue.last as usize].next = at;
+        }
+        (queue.last, queue.length) = (at, queue.length + 1);
+    }
+
+    /// Removes the first message of `channel`.
+    #[inline(always)]
+    fn pop(&mut self, channel: usize) -> (Envelope<Msg>, Taken) {
+        let queue = &mut self.queues[channel];
+        let Queue { first, place, .. } = *queue;
+        queue.length = queue.length.checked_sub(1).expect("a move names a message that is in transit");
+        let slot = &mut self.slots[first as usize];
+        queue.first = std::mem::replace(&mut slot.next, std::mem::replace(&mut self.vacant, first));
+        let letter = slot.letter.take().expect("a queue links no vacant slot");
+        if queue.length > 0 {
+            return (letter, Taken::Advanced(place as usize));
+        }
+        self.queues[self.open[self.open.len() - 1] as usize].place = place;
+        self.open.swap_remove(place as usize);
+        self.busy[channel / 64] &= !(1 << (channel % 64));
+        (letter, Taken::Closed(place as usize))
+    }
+
+    /// Moves the message in `slot` forward in its channel, until only `skip` are ahead of it.
+    fn bring_forward(&mut self, channel: usize, skip: usize, slot: u32) {
+        let Some(mut at) = self.slots_of(channel).nth(skip) else { return };
+        while let Ok([ahead, behind]) = self.slots.get_disjoint_mut([at as usize, slot as usize]) {
+            std::mem::swap(&mut ahead.letter, &mut behind.letter);
+            at = ahead.next;
+        }
+    }
+}
+
+impl<Msg: Data + Ord> Transit<Msg> {
+    /// `letters` in their channels.
+    pub fn of(processes: usize, channels: Channels, letters: impl IntoIterator<Item = Envelope<Msg>>) -> Self {
+        let mut transit = Self::new(processes);
+        letters.into_iter().for_each(|letter| transit.push(channels, letter));
+        transit
+    }
+
+    /// Puts `envelope` in its place in its channel.
+    #[inline(always)]
+    pub fn push(&mut self, channels: Channels, envelope: Envelope<Msg>) {
+        let channel = self.channel(envelope.from, envelope.to);
+        self.append(envelope);
+        if channels == Channels::Unordered {
+            self.sort_in_last(channel);
+        }
+    }
+
+    #[inline(never)]
+    fn sort_in_last(&mut self, channel: usize) {
+        let last = self.queues[channel].last;
+        let lower = self.slots_of(channel).take_while(|slot| self.letter(*slot) < self.letter(last)).count();
+        self.bring_forward(channel, lower, last);
+    }
+
+    /// The slot of the message that a move names: the channel's first, or the one equal to `msg`.
+    fn slot_of(&self, channel: usize, msg: Option<&Msg>) -> u32 {
+        let named = self.slots_of(channel).find(|slot| msg.is_none_or(|msg| self.letter(*slot).msg == *msg));
+        named.expect("a move names a message that is in transit")
+    }
+
+    /// The message that a move names.
+    pub fn peek(&self, from: Pid, to: Pid, msg: Option<&Msg>) -> &Envelope<Msg> {
+        self.letter(self.slot_of(self.channel(from, to), msg))
+    }
+
+    /// Removes the message that a move names.
+    #[inline(always)]
+    pub fn take(&mut self, from: Pid, to: Pid, msg: Option<&Msg>) -> (Envelope<Msg>, Taken) {
+        let channel = self.channel(from, to);
+        if msg.is_some() {
+            self.bring_forward(channel, 0, self.slot_of(channel, msg));
+        }
+        self.pop(channel)
+    }
+
+    /// Puts a copy of the message that a move names beside it, and gives the message.
+    pub fn duplicate(&mut self, from: Pid, to: Pid, msg: Option<&Msg>) -> &Envelope<Msg> {
+        let (channel, copy) = (self.channel(from, to), self.peek(from, to, msg).clone());
+        let original = self.slot_of(channel, msg);
+        let ahead = self.slots_of(channel).take_while(|slot| *slot != original).count();
+        self.append(copy);
+        self.bring_forward(channel, ahead, self.queues[channel].last);
+        self.letter(original)
+    }
+
+    /// Removes every message, and gives them in canonical order.
+    pub fn take_all(&mut self) -> Vec<Envelope<Msg>> {
+        let mut letters = Vec::with_capacity(self.len());
+        for word in 0..self.busy.len() {
+            while self.busy[word] != 0 {
+                letters.push(self.pop(64 * word + self.busy[word].trailing_zeros() as usize).0);
+            }
+        }
+        letters
+    }
+
+    /// The arrival of the first message of the open channel at `place`.
+    #[inline(always)]
+    pub fn front(&self, place: usize) -> Offer {
+        let next = self.letter(self.queues[self.open[place] as usize].first);
+        arrival(next, Task::channel(next.from, next.to))
+    }
+
+    /// Calls `visit` with each message that can arrive next, and with what a move needs to name it.
+    #[inline(always)]
+    pub fn each_arrival(&self, channels: Channels, mut visit: impl FnMut(Offer, Option<&Msg>)) {
+        match channels {
+            Channels::Fifo => (0..self.open.len()).for_each(|place| visit(self.front(place), None)),
+            Channels::Unordered => {
+                let mut last = None;
+                self.iter()
+                    .filter(|next| last.replace(*next) != Some(*next))
+                    .for_each(|next| visit(arrival(next, Task::of(next)), Some(&next.msg)));
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn arrival<Msg: Data>(next: &Envelope<Msg>, task: Task) -> Offer {
+    Offer { task: Some(task), process: next.to, source: next.from, kind: kind_of(&next.msg) }
+}
+
+impl<Msg: Clone> Clone for Transit<Msg> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new(0);
+        copy.clone_from(self);
+        copy
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        (self.processes, self.vacant) = (source.processes, source.vacant);
+        self.slots.clone_from(&source.slots);
+        self.queues.clone_from(&source.queues);
+        self.open.clone_from(&source.open);
+        self.busy.clone_from(&source.busy);
+    }
+}
+
+impl<Msg: PartialEq> PartialEq for Transit<Msg> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl<Msg: Eq> Eq for Transit<Msg> {}
+
+impl<Msg: Hash> Hash for Transit<Msg> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.len().hash(state);
+        self.iter().for_each(|letter| letter.hash(state));
+    }
+}
+
+impl<Msg: std::fmt::Debug> std::fmt::Debug for Transit<Msg> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+impl<Msg: Serialize> Serialize for Transit<Msg> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(Some(self.len()))?;
+        self.iter().try_for_each(|letter| list.serialize_element(letter))?;
+        list.end()
     }
 }

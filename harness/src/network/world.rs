@@ -1,36 +1,102 @@
 //! The global state of a network.
 
+use super::Envelope;
+use super::facts::Census;
 use super::links::Damage;
 use super::transit::Transit;
-use super::view::FEW;
-use super::{FactSets, View};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use std::hash::{Hash, Hasher};
 
-/// The state of a [`Network`](super::Network).
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// The state of a [`Network`](super::Network). [`Network::view`](super::Network::view) reads it.
+#[derive(Debug, Serialize)]
 pub struct World<Node, Msg, Ghost> {
     pub(super) transit: Transit<Msg>,
     pub(super) nodes: Vec<Node>,
     pub(super) ghost: Ghost,
     pub(super) damage: Damage,
-    /// Follows from `nodes`.
-    #[serde(with = "super::facts::trimmed")]
-    pub(super) facts: FactSets,
+    /// Follows from the rest. Steps keep it up to date if it is there, and a view takes its own if not.
+    #[serde(skip)]
+    pub(super) census: Option<Box<Census>>,
+    /// Where a handler puts what it sends. It is empty between steps.
+    #[serde(skip)]
+    pub(super) outgoing: Vec<Envelope<Msg>>,
 }
 
 impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
-    /// Calls `read` with this state as properties see it.
+    pub(super) fn new(nodes: Vec<Node>, transit: Transit<Msg>, ghost: Ghost) -> Self {
+        Self { transit, nodes, ghost, damage: Damage::default(), census: None, outgoing: Vec::new() }
+    }
+
     #[inline(always)]
-    pub fn view<T>(&self, read: impl FnOnce(&View<Node, Msg, Ghost>) -> T) -> T {
-        let Self { ghost, facts, damage, transit, nodes } = self;
-        let (few, many): ([&Node; FEW], Vec<&Node>);
-        let nodes = if nodes.len() <= FEW {
-            few = std::array::from_fn(|index| nodes.get(index).unwrap_or(&nodes[0]));
-            &few[..nodes.len()]
-        } else {
-            many = nodes.iter().collect();
-            &many[..]
-        };
-        read(&View { nodes, ghost, facts, down: damage.down, transit: &[&transit.0] })
+    fn identity(&self) -> (&Transit<Msg>, &[Node], &Ghost, &Damage) {
+        (&self.transit, &self.nodes, &self.ghost, &self.damage)
+    }
+}
+
+impl<Node: Clone, Msg: Clone, Ghost: Clone> Clone for World<Node, Msg, Ghost> {
+    fn clone(&self) -> Self {
+        let copy = Self::new(self.nodes.clone(), self.transit.clone(), self.ghost.clone());
+        Self { damage: self.damage, census: self.census.clone(), ..copy }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.transit.clone_from(&source.transit);
+        self.nodes.clone_from(&source.nodes);
+        self.ghost.clone_from(&source.ghost);
+        self.census.clone_from(&source.census);
+        self.damage = source.damage;
+        self.outgoing.clear();
+    }
+}
+
+impl<Node: PartialEq, Msg: PartialEq, Ghost: PartialEq> World<Node, Msg, Ghost> {
+    #[inline(never)]
+    fn equals(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl<Node: PartialEq, Msg: PartialEq, Ghost: PartialEq> PartialEq for World<Node, Msg, Ghost> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        // A run compares each state with an earlier one, and this nearly always tells them apart.
+        self.transit.has_same_channels(&other.transit) && self.equals(other)
+    }
+}
+
+impl<Node: Eq, Msg: Eq, Ghost: Eq> Eq for World<Node, Msg, Ghost> {}
+
+impl<Node: Hash, Msg: Hash, Ghost: Hash> Hash for World<Node, Msg, Ghost> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+/// A [`World`] as it is serialized.
+#[derive(Deserialize)]
+#[serde(rename = "World")]
+struct Stored<Node, Msg, Ghost> {
+    transit: Vec<Envelope<Msg>>,
+    nodes: Vec<Node>,
+    ghost: Ghost,
+    damage: Damage,
+}
+
+impl<'de, Node, Msg, Ghost> Deserialize<'de> for World<Node, Msg, Ghost>
+where
+    Node: Deserialize<'de>,
+    Msg: Deserialize<'de>,
+    Ghost: Deserialize<'de>,
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Stored { transit: letters, nodes, ghost, damage } = Stored::deserialize(deserializer)?;
+        let mut transit = Transit::new(nodes.len());
+        for letter in letters {
+            if letter.from.max(letter.to).index() >= nodes.len() {
+                return Err(serde::de::Error::custom("a message names a process that does not exist"));
+            }
+            transit.append(letter);
+        }
+        Ok(Self { damage, ..Self::new(nodes, transit, ghost) })
     }
 }

@@ -132,9 +132,10 @@ fn choose_step<M: Model>(
     }
 }
 
-/// Finds loops by Brent's method: it keeps one state, and replaces it at doubling intervals.
-struct LoopWatch<State> {
-    anchor: Option<State>,
+/// Finds loops by Brent's method: it keeps one state, the anchor, and replaces it at doubling intervals.
+struct LoopWatch {
+    /// Whether the executor's spare state is an anchor since which somebody has waited.
+    anchored: bool,
     anchored_at: usize,
     next_anchor: usize,
     interval: usize,
@@ -144,10 +145,10 @@ struct LoopWatch<State> {
     judgements_left: u8,
 }
 
-impl<State> Default for LoopWatch<State> {
+impl Default for LoopWatch {
     fn default() -> Self {
         Self {
-            anchor: None,
+            anchored: false,
             anchored_at: 0,
             next_anchor: 48,
             interval: 96,
@@ -157,36 +158,39 @@ impl<State> Default for LoopWatch<State> {
     }
 }
 
-impl<State: Clone + Eq> LoopWatch<State> {
+impl LoopWatch {
     /// The owed moves loop soon if they loop at all, so look again with short intervals.
     fn restart(&mut self, now: usize) {
         (self.next_anchor, self.interval) = (now + 16, 32);
     }
 
     #[cold]
-    fn judge<M: Model<State = State>>(&mut self, executor: &Executor<M>, tape: &Tape) -> Result<(), Failure> {
+    fn judge<M: Model>(&mut self, executor: &Executor<M>, tape: &Tape) -> Result<(), Failure> {
         let Some(left) = self.judgements_left.checked_sub(1) else { return Ok(()) };
         self.judgements_left = left;
-        let fair = is_fair(executor.model(), executor.state().clone(), tape.steps().skip(self.anchored_at));
+        // Equal states may list their moves in different orders, and the tape is in the anchor's.
+        let anchor = executor.spare.clone().expect("the run has come back to it");
+        let fair = is_fair(executor.model(), anchor, tape.steps().skip(self.anchored_at));
         let starved = executor.first_waiting(&self.waited).filter(|_| fair);
         starved.map_or(Ok(()), |property| Err(Failure::Loop { property, start: self.anchored_at }))
     }
 
     #[inline(always)]
-    fn observe<M: Model<State = State>>(
+    fn observe<M: Model>(
         &mut self,
-        executor: &Executor<M>,
+        executor: &mut Executor<M>,
         tape: &Tape,
     ) -> Result<(), Failure> {
-        if let Some(anchor) = &self.anchor {
+        if self.anchored {
             if !executor.keep_waiting(&mut self.waited) {
-                self.anchor = None;
-            } else if anchor == executor.state() {
+                self.anchored = false;
+            } else if executor.spare == executor.state {
                 self.judge(executor, tape)?;
             }
         }
         if tape.len() >= self.next_anchor && executor.anyone_waits() {
-            self.anchor = Some(executor.state().clone());
+            executor.spare.clone_from(&executor.state);
+            self.anchored = true;
             self.waited.clone_from(&executor.waiting);
             (self.anchored_at, self.next_anchor, self.judgements_left) =
                 (tape.len(), tape.len() + self.interval, 8);

@@ -2,7 +2,7 @@
 
 use super::guard::{Halt, guard};
 use super::{Audit, Failure, Pulse, Tick};
-use crate::model::{Check, Choose, Daemon, Menu, Model, Moves, PropertyId, PropertySet, Question};
+use crate::model::{Check, Choose, Daemon, Menu, Model, Moves, PropertyId, PropertyKind, PropertySet, Question};
 use std::sync::Arc;
 
 /// One run after another of one model. Its buffers outlive the runs.
@@ -10,6 +10,8 @@ pub struct Executor<M: Model> {
     model: M,
     checked: PropertySet,
     pub(super) state: Option<M::State>,
+    /// A state of an earlier run, whose memory a copy can reuse.
+    pub(super) spare: Option<M::State>,
     pub check: Check,
     /// The enabled moves, and after them the faults once those are asked for.
     pub moves: Moves<M::Move>,
@@ -61,12 +63,21 @@ pub fn make_step<M: Model>(
 }
 
 impl<M: Model> Executor<M> {
+    const HAS_CLOSURE: bool = {
+        let (mut rest, mut found) = (M::PROPERTIES, false);
+        while let [first, others @ ..] = rest {
+            (rest, found) = (others, found || matches!(first.kind, PropertyKind::Closure));
+        }
+        found
+    };
+
     pub fn new(model: M, checked: PropertySet, pulse: Arc<Pulse>) -> Self {
         Self {
             check: Check::new(M::PROPERTIES, checked, model.processes()),
             model,
             checked,
             state: None,
+            spare: None,
             moves: Moves::default(),
             regular: 0,
             faults_listed: false,
@@ -120,7 +131,7 @@ impl<M: Model> Executor<M> {
     /// Begins a run, with `answer` making the choices of the start.
     pub fn start(&mut self, answer: &mut dyn FnMut(&Question) -> u64) -> Result<(), Failure> {
         (self.state, self.steps, self.tick, self.check.failed) = (None, 0, Tick(0), None);
-        (self.serial, self.check.sole_mover) = (self.serial.wrapping_add(1), None);
+        (self.serial, self.check.footprint) = (self.serial.wrapping_add(1), None);
         self.waiting.clear();
         self.waiting.resize(self.check.marks.len(), 0);
         self.pulse.set_wary(self.audit != Audit::Off || self.halt_at.is_some());
@@ -170,7 +181,7 @@ impl<M: Model> Executor<M> {
 
     #[inline(never)]
     pub(super) fn advance(&mut self, step: &[u32]) -> Result<(), Failure> {
-        let must_be_inside = if self.is_fault(step) { PropertySet::default() } else { self.check.inside };
+        let must_be_inside = if !Self::HAS_CLOSURE || self.is_fault(step) { PropertySet::default() } else { self.check.inside };
         let state = self.state.as_mut().expect("the run has started");
         make_step(&self.model, state, &self.moves, step, &mut self.chosen, &mut self.check);
         match self.check.failed {
@@ -188,6 +199,13 @@ impl<M: Model> Executor<M> {
     #[inline(always)]
     fn settle_here(&mut self, must_be_inside: PropertySet) -> Result<(), Failure> {
         let state = self.state.as_ref().expect("the run has started");
+        let footprint = self.check.footprint.take();
+        if let Some(footprint) = footprint {
+            if self.faults_listed {
+                self.moves.truncate(self.regular);
+            }
+            self.model.moves_after(state, footprint, &mut self.moves);
+        }
         self.check.begin_state(must_be_inside);
         self.model.check(state, &mut self.check);
         if let Some(property) = self.check.failed {
@@ -199,9 +217,8 @@ impl<M: Model> Executor<M> {
                 waiting.iter_mut().zip(marks).for_each(|(who, mark)| *who = mark.waiting(*who))
             }
         }
-        match self.check.sole_mover.take() {
-            Some(mover) => self.model.moves_after(state, mover, &mut self.moves),
-            None => self.moves.list(&self.model, state),
+        if footprint.is_none() {
+            self.moves.list(&self.model, state);
         }
         (self.regular, self.faults_listed) = (self.moves.len(), false);
         if self.moves.any_owed {
@@ -265,11 +282,7 @@ impl<M: Model> Executor<M> {
     /// The enabled moves, without the faults.
     #[inline]
     pub fn menu(&self) -> Menu<'_> {
-        Menu {
-            offers: &self.moves.offers[..self.regular],
-            daemon: self.model.daemon(),
-            neighbours: &self.model,
-        }
+        Menu { owed_from: self.moves.owed_from, ..Menu::new(&self.model, &self.moves.offers[..self.regular]) }
     }
 
     /// The faults that can strike. In a step, their indices follow those of [`Self::menu`].
@@ -277,7 +290,7 @@ impl<M: Model> Executor<M> {
         if !std::mem::replace(&mut self.faults_listed, true) {
             self.moves.list_faults(&self.model, self.state.as_ref().expect("the run has started"));
         }
-        Menu { offers: &self.moves.offers[self.regular..], daemon: Daemon::Central, neighbours: &self.model }
+        Menu { daemon: Daemon::Central, ..Menu::new(&self.model, &self.moves.offers[self.regular..]) }
     }
 
     /// Whether `step`, recorded in an earlier run, names moves that are there now.
