@@ -8,7 +8,7 @@ use super::batch::{Batch, Outbox};
 use super::key::{KEY_LIMIT, same_key};
 use super::limits::Status;
 use super::store::{Reader, StateId, Store};
-use crate::model::space::{KeysTooNarrow, Landing, Space, Successors, Unstorable};
+use crate::model::space::{GROUP, KeysTooNarrow, Landing, Space, Successors, Unstorable};
 use crate::model::{Check, Error, PropertySet};
 use crate::run::{Crew, Pulse, Tick, catch, lock};
 use std::any::Any;
@@ -16,14 +16,29 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+/// Tells the watchdog which state a thread is at.
+struct Heart {
+    pulse: Arc<Pulse>,
+    serial: u32,
+    state: StateId,
+}
+
+impl Heart {
+    #[inline(always)]
+    fn turn_to(&mut self, state: StateId) {
+        (self.serial, self.state) = (self.serial.wrapping_add(1), state);
+        self.pulse.begin(state.0.into());
+        self.pulse.beat(self.serial, Tick(1));
+    }
+}
+
 /// One thread's tools.
 pub struct Worker {
     pub space: Box<dyn Space>,
     pub check: Check,
     pub successors: Successors,
     pub outbox: Outbox,
-    pub pulse: Arc<Pulse>,
-    serial: u32,
+    heart: Heart,
     /// The slices of this level that it has taken and not yet expanded.
     claimed: Range<usize>,
 }
@@ -35,8 +50,7 @@ impl Worker {
             check,
             successors: Successors::default(),
             outbox: store.outbox(),
-            pulse,
-            serial: 0,
+            heart: Heart { pulse, serial: 0, state: StateId(0) },
             claimed: 0..0,
         }
     }
@@ -55,6 +69,36 @@ impl Worker {
         self.space.expand(key, &mut self.check, &mut self.successors);
     }
 
+    #[inline(always)]
+    fn anyone_waits(&self) -> bool {
+        self.check.marks.iter().any(|mark| mark.waiting(0) != 0)
+    }
+
+    /// Does what [`visit`](Self::visit) would for each state of a group, all at once.
+    #[inline]
+    fn visit_all(&mut self, keys: &[u64], stride: usize, id: impl Fn(usize) -> StateId) -> Result<Tally, Declined> {
+        self.space.in_bulk().ok_or(Declined::Unfit)?;
+        let mut waits = 0;
+        for (at, key) in keys.chunks_exact(stride).enumerate() {
+            self.heart.turn_to(id(at));
+            self.inspect(key);
+            if self.check.failed.is_some() {
+                return Err(Declined::Failure);
+            }
+            if !self.check.inside.is_empty() {
+                return Err(Declined::Unfit);
+            }
+            waits |= u32::from(self.anyone_waits()) << at;
+        }
+        let steps = self.space.in_bulk().ok_or(Declined::Unfit)?.expand_all(keys, &mut self.check, &mut |at| self.heart.turn_to(id(at)));
+        if waits & !steps.any_owed != 0 || steps.landings.iter().fold(false, |any, it| any | (*it == Landing::Failed)) {
+            return Err(Declined::Failure);
+        }
+        let transitions = self.outbox.post_all(steps.keys, stride, steps.landings);
+        let pruned = steps.landings.len() as u64 - transitions + u64::from(steps.withheld.count_ones());
+        Ok(Tally { transitions, pruned })
+    }
+
     /// Checks one state and its steps, and posts the states that they reach.
     #[inline]
     fn visit(&mut self, key: &[u64], key_limit: usize, tally: &mut Tally, trouble: &mut Trouble) -> bool {
@@ -63,7 +107,7 @@ impl Worker {
         if self.check.failed.is_some() {
             return false;
         }
-        let (inside, waits) = (self.check.inside, self.check.marks.iter().any(|mark| mark.waiting(0) != 0));
+        let (inside, waits) = (self.check.inside, self.anyone_waits());
         *trouble = Trouble::Step;
         self.expand(key);
         if waits && !self.successors.any_owed {
@@ -95,6 +139,13 @@ impl Worker {
                 self.check.failed.is_none()
             })
     }
+}
+
+/// Why the states of a group must be visited one by one. None of their successors has been posted.
+enum Declined {
+    /// The space takes one state at a time, or a closure asks more of the successors.
+    Unfit,
+    Failure,
 }
 
 /// What is wrong with a state. Earlier kinds have shorter counterexamples, or matter more.
@@ -155,8 +206,6 @@ pub struct Search {
 /// A thread stops expanding when its batches hold this many words, so that they stay in cache.
 pub const BATCH_WORDS: usize = 1 << 17;
 const SLICE_STATES: usize = 256;
-/// How many states wait for memory together.
-const GROUP: usize = 32;
 
 impl Search {
     pub fn new(threads: usize, status: Arc<Status>) -> Result<Self, Interruption> {
@@ -280,7 +329,7 @@ impl Search {
                 full.store(true, Relaxed);
             }
         }
-        worker.pulse.rest();
+        worker.heart.pulse.rest();
         self.transitions.fetch_add(tally.transitions, Relaxed);
         self.pruned.fetch_add(tally.pruned, Relaxed);
     }
@@ -294,32 +343,43 @@ impl Search {
     ) -> Option<Halt> {
         // One wide state widens every key of its shard, so growth must be stopped early.
         let key_limit = (512 + 8 * self.start_width.load(Relaxed)).min(KEY_LIMIT);
-        let ((shard, positions), mut trouble, mut id) = (slice, Trouble::State, StateId(0));
+        let (shard, positions) = slice;
         let (keys, stride) = reader.keys(shard, positions.clone());
-        let mut states = keys.chunks_exact(stride).zip(positions.clone());
-        loop {
-            let sound = catch(|| {
-                states.all(|(key, position)| {
-                    id = reader.id(shard, position);
-                    worker.serial = worker.serial.wrapping_add(1);
-                    worker.pulse.begin(id.0.into());
-                    worker.pulse.beat(worker.serial, Tick(1));
-                    let done = position - positions.start;
-                    if done % GROUP == 0 {
-                        worker
-                            .space
-                            .expect(&keys[done * stride..keys.len().min((done + GROUP) * stride)], stride);
-                    }
-                    worker.visit(key, key_limit, tally, &mut trouble)
-                })
-            });
-            match sound.map_err(|payload| Halt::asked_by(payload.as_ref())) {
-                Ok(true) => return None,
+        for (group, first) in keys.chunks(GROUP * stride).zip(positions.step_by(GROUP)) {
+            let id = |at: usize| reader.id(shard, first + at);
+            worker.space.expect(group);
+            let together = catch(|| worker.visit_all(group, stride, id));
+            // A failure that does not come back must still be looked into.
+            let mut unexplained = match together.map_err(|payload| Halt::asked_by(payload.as_ref())) {
+                Ok(Ok(Tally { transitions, pruned })) => {
+                    tally.transitions += transitions;
+                    tally.pruned += pruned;
+                    continue;
+                }
                 Err(Some(halt)) => return Some(halt),
-                Ok(false) | Err(None) => lock(&self.suspects).push((trouble, id)),
+                Ok(Err(Declined::Unfit)) => None,
+                Ok(Err(Declined::Failure)) | Err(None) => Some((Trouble::Step, worker.heart.state)),
+            };
+            for (at, key) in group.chunks_exact(stride).enumerate() {
+                let mut trouble = Trouble::State;
+                worker.check.failed = None;
+                worker.heart.turn_to(id(at));
+                let sound = catch(|| worker.visit(key, key_limit, tally, &mut trouble));
+                match sound.map_err(|payload| Halt::asked_by(payload.as_ref())) {
+                    Ok(true) => {}
+                    Err(Some(halt)) => return Some(halt),
+                    Ok(false) | Err(None) => {
+                        unexplained = None;
+                        lock(&self.suspects).push((trouble, id(at)));
+                    }
+                }
             }
             worker.check.failed = None;
+            if let Some(suspect) = unexplained {
+                lock(&self.suspects).push(suspect);
+            }
         }
+        None
     }
 
     /// For each level up to `depth`, the states on a shortest path to one of `goals`, which are at `depth`.

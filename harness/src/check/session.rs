@@ -108,7 +108,7 @@ impl<M: Model> Session<M> {
         let (crew, mut conclusion) = (self.crew(&self.pulses)?, Conclusion::default());
         let searched = self.seed(&crew, &mut conclusion).and_then(|()| {
             if conclusion.violation.is_none() {
-                self.search.explore(&crew)?;
+                crew.lead(|| self.search.explore(&crew))?;
                 self.check_liveness(&crew, &mut conclusion)?;
             }
             Ok(())

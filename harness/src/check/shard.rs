@@ -58,7 +58,9 @@ impl Probe {
     fn warm(self, table: &[u32], keys: &[u64], [near, far]: [&[u64]; 2], row: usize) {
         far.chunks_exact(row).for_each(|entry| prefetch(table.as_ptr().wrapping_add(self.home(entry[0]))));
         for entry in near.chunks_exact(row) {
-            let position = (table[self.home(entry[0])] ^ self.tag(entry[0])) as usize;
+            // A slot with this tag gives a position, and any other a larger number.
+            let (home, tag) = (self.home(entry[0]).min(table.len() - 2), self.tag(entry[0]));
+            let position = (table[home] ^ tag).min(table[home + 1] ^ tag) as usize;
             let position = std::hint::select_unpredictable(position < table.len(), position, 1);
             prefetch(keys.as_ptr().wrapping_add(position.wrapping_sub(1).wrapping_mul(self.stride)));
         }

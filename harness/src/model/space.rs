@@ -7,14 +7,41 @@ pub trait Space: Send {
     /// The same space for another thread.
     fn fork(&self) -> Box<dyn Space>;
 
-    /// Says that these keys, each of `stride` words, come next. What they need can be fetched together.
-    fn expect(&mut self, _keys: &[u64], _stride: usize) {}
+    /// Says that these keys come next. What they need can be fetched together.
+    fn expect(&mut self, _keys: &[u64]) {}
 
     /// Reports the properties of the state `key`.
     fn inspect(&mut self, key: &[u64], check: &mut Check);
 
-    /// Takes every step from the state `key`, which was inspected last, in an order that depends on the state alone.
+    /// Takes every step from the state `key`, which has been inspected, in an order that depends on the state alone.
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors);
+
+    /// This space, if it can expand many states at once.
+    fn in_bulk(&mut self) -> Option<&mut dyn Bulk> {
+        None
+    }
+}
+
+/// How many states are expanded together, so that they wait for memory together.
+pub const GROUP: usize = 32;
+
+/// A space whose keys all have one width, and whose steps mostly run no code of the model.
+pub trait Bulk {
+    /// Takes every step from up to [`GROUP`] states, which have been inspected. Before it runs the
+    /// model's code, it calls `turn_to` with the position of the state for which.
+    fn expand_all(&mut self, keys: &[u64], check: &mut Check, turn_to: &mut dyn FnMut(usize)) -> Expansion<'_>;
+}
+
+/// The steps from a group of states, in order.
+pub struct Expansion<'a> {
+    /// The key that each leads to.
+    pub keys: &'a [u64],
+    /// What became of each.
+    pub landings: &'a [Landing],
+    /// A bit for each state in which a task is enabled.
+    pub any_owed: u32,
+    /// A bit for each state in which a budget withholds a move.
+    pub withheld: u32,
 }
 
 /// Turns states into keys. Only equal states have the same key, and no key begins with another.
@@ -83,14 +110,6 @@ impl Successors {
         self.enabled.clear();
         self.taken.clear();
         (self.any_owed, self.withheld) = (false, false);
-    }
-
-    /// Appends a copy of `key`, for a step to change.
-    #[inline(always)]
-    pub fn begin_step(&mut self, key: &[u64]) -> &mut [u64] {
-        let start = self.words.len();
-        append_key(&mut self.words, key);
-        &mut self.words[start..]
     }
 
     /// Ends a step whose key has just been appended to `words`.

@@ -1,5 +1,6 @@
 //! What a protocol says of single processes and messages, summed up for its properties.
 
+use super::interned::for_few;
 use crate::model::{Pid, Set};
 use std::hint::select_unpredictable;
 
@@ -19,6 +20,7 @@ pub struct Count {
 
 /// The facts of a state, or of one part of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[repr(C, align(16))] // Vector instructions can then take their operands from memory.
 pub(super) struct Census {
     pub sets: FactSets,
     // By heading. Arrays of like fields are merged by vector instructions.
@@ -48,6 +50,11 @@ impl Census {
     /// Becomes the sum of `parts`: the facts of each process, and those of the messages that it has sent.
     #[inline(never)]
     pub fn unite(&mut self, parts: &[(&Self, &Self)]) {
+        for_few!(count = parts.len() => self.unite_these(&parts[..count]));
+    }
+
+    #[inline(always)]
+    fn unite_these(&mut self, parts: &[(&Self, &Self)]) {
         let Self { mut sets, mut some, mut many, mut totals, .. } = Self::EMPTY;
         for (process, _) in parts {
             sets.iter_mut().zip(process.sets).for_each(|(all, more)| *all |= more);

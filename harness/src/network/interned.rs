@@ -5,14 +5,28 @@
 
 use super::adapter::WorldOf;
 use super::facts::{Census, Passage};
-use super::memo::Memo;
+use super::memo::{Memo, recall};
 use super::parts::{Lane, Lanes, Opening, Parts, Reaction};
 use super::{Envelope, Facts, Network, Protocol, View};
-use crate::model::space::{Landing, Space, Successors, prefetch};
-use crate::model::{Check, Codec, Data, Pid, Set};
+use crate::model::space::{Bulk, Expansion, Landing, Space, Successors, append_key, prefetch};
+use crate::model::{Check, Codec, Data, Pid, Set, Task};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use std::sync::Arc;
+
+/// Evaluates `$body` with `$count` known to the compiler if it is a usual number of processes.
+/// Loops over them then become straight code.
+macro_rules! for_few {
+    ($count:ident = $value:expr => $body:expr) => {
+        match $value {
+            $count @ 3 => $body,
+            $count @ 4 => $body,
+            $count => $body,
+        }
+    };
+}
+
+pub(super) use for_few;
 
 /// What this thread knows of one node or outbox.
 struct Known<Part: ?Sized> {
@@ -57,11 +71,69 @@ struct Site<Node, Msg> {
     outboxes: Shelf<Known<[Envelope<Msg>]>>,
 }
 
+impl<Node, Msg> Site<Node, Msg> {
+    /// The node and the outbox that `ids` give the process `at` this site, if both are known.
+    #[inline(always)]
+    fn parts<L: Lane>(&self, at: usize, ids: &[L]) -> Option<(&Known<Node>, &Known<[Envelope<Msg>]>)> {
+        Some((fetch(&self.nodes, ids[2 * at].id())?, fetch(&self.outboxes, ids[2 * at + 1].id())?))
+    }
+}
+
+/// A step of one of the states that are being expanded.
+/// It is one word, so that four are written with two stores.
 #[derive(Clone, Copy, Default)]
-struct Listed {
-    steps: usize,
-    any_owed: bool,
-    withheld: bool,
+struct Step(u64);
+
+impl Step {
+    #[inline(always)]
+    fn new(state: u32, opening: u32) -> Self {
+        Self(u64::from(state) << 32 | u64::from(opening))
+    }
+
+    /// The state's position among them.
+    #[inline(always)]
+    fn state(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    /// A position in [`Interned::openings`].
+    #[inline(always)]
+    fn opening(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// The steps of a group of states, as they are being taken. Buffers are longer than what they hold.
+#[derive(Default)]
+struct Agenda {
+    steps: Vec<Step>,
+    keys: Vec<u64>,
+    landings: Vec<Landing>,
+    /// The steps that do more than change a node: each one's position, receiver and reaction.
+    eventful: Vec<(u32, Pid, Reaction)>,
+    /// The most openings that a known part has.
+    most_openings: usize,
+}
+
+/// Writes the steps of `part` from `steps[at]` on, and gives where they end.
+#[inline(always)]
+fn list<Part: ?Sized>(steps: &mut [Step], at: usize, state: u32, part: &Known<Part>) -> usize {
+    let (first, count) = part.openings;
+    let step = |offset: u32| Step(Step::new(state, first).0 + u64::from(offset));
+    // Writing four at a time, needed or not, spares a branch that could not be predicted.
+    steps[at..at + 4].copy_from_slice(&[0, 1, 2, 3].map(step));
+    if count > 4 {
+        (4..count).for_each(|offset| steps[at + offset as usize] = step(offset));
+    }
+    at + count as usize
+}
+
+#[inline(always)]
+fn at_least<T: Clone>(buffer: &mut Vec<T>, length: usize, filler: T) -> &mut [T] {
+    if buffer.len() < length {
+        buffer.resize(length, filler);
+    }
+    &mut buffer[..length]
 }
 
 /// One thread's memory of the parts, and of what steps do to them. Ids are of type `L`.
@@ -74,9 +146,9 @@ pub(super) struct Interned<P: Protocol<G>, G: Data + Default, L> {
     /// The facts of the state inspected last.
     census: Census,
     openings: Vec<Opening>,
-    /// The openings of the state inspected last. It has room for those of any known parts.
-    agenda: Vec<u32>,
-    listed: Listed,
+    /// The task of each opening.
+    tasks: Vec<Option<Task>>,
+    agenda: Agenda,
     /// By node and event. An event names its receiver, and effects name their sender.
     reactions: Memo<Reaction>,
     /// By outbox and effects; `None` is out of bounds.
@@ -100,8 +172,8 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
             censuses: IndexSet::from_iter([Census::EMPTY]),
             census: Census::EMPTY,
             openings: Vec::new(),
-            agenda: Vec::new(),
-            listed: Listed::default(),
+            tasks: Vec::new(),
+            agenda: Agenda::default(),
             reactions: Memo::default(),
             posted: Memo::default(),
             watched: Memo::default(),
@@ -121,54 +193,36 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
                 let mut census = Census::EMPTY;
                 parts.network.protocol.facts(process, &part, &mut Facts::new(process, &mut census));
                 let (census, inputs) = (self.censuses.insert_full(census).0, parts.inputs(process, node));
-                shelve(&mut site.nodes, node, Known::new(&mut self.openings, inputs, part, census));
+                shelve(&mut site.nodes, node, Known::new((&mut self.openings, &mut self.tasks), inputs, part, census));
             }
             if fetch(&site.outboxes, outbox).is_none() {
                 let part: Arc<[_]> = Arc::from(&parts.outboxes[process].get(outbox)[..]);
                 let mut census = Census::EMPTY;
                 part.iter().for_each(|letter| parts.network.note(Some(&mut census), letter, Passage::Enters));
                 let (census, arrivals) = (self.censuses.insert_full(census).0, parts.arrivals(process, outbox));
-                shelve(&mut site.outboxes, outbox, Known::new(&mut self.openings, (arrivals, false), part, census));
+                shelve(&mut site.outboxes, outbox, Known::new((&mut self.openings, &mut self.tasks), (arrivals, false), part, census));
             }
         }
-        let room = 2 * parts.processes * (self.openings.len() - known_openings) + 4;
-        self.agenda.resize(self.agenda.len().max(room), 0);
+        self.agenda.most_openings = self.agenda.most_openings.max(self.openings.len() - known_openings);
         let ghost = ids[Lanes::ghost(parts.processes)].id();
         shelve(&mut self.ghosts, ghost, Arc::clone(parts.ghosts.get(ghost)));
     }
 
-    /// Lists a state's openings on the agenda, and reports its properties. `None` if a part of it is not
-    /// yet known.
+    /// Reports the properties of a state of `count` processes. `None` if a part of it is not yet known.
     #[inline(always)]
-    fn try_inspect(&mut self, ids: &[L], check: &mut Check) -> Option<()> {
-        let (sites, agenda) = (&self.sites[..], &mut self.agenda[..]);
-        let ghost = &**fetch(&self.ghosts, ids[Lanes::ghost(sites.len())].id())?;
-        let first = (fetch(&sites[0].nodes, ids[0].id())?, &self.censuses[0]);
-        let (mut few_nodes, mut many_nodes) = ([&*first.0.part; FEW], Vec::new());
+    fn try_inspect(&mut self, count: usize, ids: &[L], check: &mut Check) -> Option<()> {
+        let (sites, ghost) = (&self.sites[..count], &**fetch(&self.ghosts, ids[Lanes::ghost(count)].id())?);
+        let (any_node, any_census) = (&*fetch(&sites[0].nodes, ids[0].id())?.part, &self.censuses[0]);
+        let (mut few_nodes, mut many_nodes) = ([any_node; FEW], Vec::new());
         let (mut few_outboxes, mut many_outboxes) = ([&[][..]; FEW], Vec::new());
-        let (mut few_censuses, mut many_censuses) = ([(first.1, first.1); FEW], Vec::new());
-        let nodes = room(&mut few_nodes, &mut many_nodes, sites.len());
-        let outboxes = room(&mut few_outboxes, &mut many_outboxes, sites.len());
-        let censuses = room(&mut few_censuses, &mut many_censuses, sites.len());
-        let mut listed = Listed::default();
-        for (at, (site, [node, outbox])) in sites.iter().zip(ids.as_chunks::<2>().0).enumerate() {
-            let (node, outbox) = (fetch(&site.nodes, node.id())?, fetch(&site.outboxes, outbox.id())?);
+        let (mut few_censuses, mut many_censuses) = ([(any_census, any_census); FEW], Vec::new());
+        let nodes = room(&mut few_nodes, &mut many_nodes, count);
+        let outboxes = room(&mut few_outboxes, &mut many_outboxes, count);
+        let censuses = room(&mut few_censuses, &mut many_censuses, count);
+        for at in 0..count {
+            let (node, outbox) = sites[at].parts(at, ids)?;
             (nodes[at], outboxes[at]) = (&node.part, &outbox.part[..]);
             censuses[at] = (&self.censuses[node.census as usize], &self.censuses[outbox.census as usize]);
-            listed.any_owed |= node.any_owed | outbox.any_owed;
-            listed.withheld |= node.withheld;
-            for (first, length) in [node.openings, outbox.openings] {
-                // Writing four at a time, needed or not, spares a branch that could not be predicted.
-                let free = &mut agenda[listed.steps..];
-                free[..4].copy_from_slice(&[0, 1, 2, 3].map(|offset| first + offset));
-                (4..length).for_each(|offset| free[offset as usize] = first + offset);
-                listed.steps += length as usize;
-            }
-        }
-        self.listed = listed;
-        // The reactions arrive from memory while the properties are checked.
-        for opening in agenda[..listed.steps].iter().map(|&at| &self.openings[at as usize]) {
-            self.reactions.expect(ids[Lanes::node(opening.receiver)].id(), opening.event);
         }
         if self.censuses.len() > 1 {
             self.census.unite(censuses);
@@ -178,38 +232,118 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
         Some(())
     }
 
-    /// Makes one step in `next`, which begins as a copy of `ids`.
+    /// The lanes in the key of a state of `count` processes.
     #[inline(always)]
-    fn step(&mut self, next: &mut [L], at: u32, check: &mut Check) -> Landing {
-        let (parts, Opening { receiver: me, event, lane, rest, .. }) =
-            (&*self.parts, self.openings[at as usize]);
-        let (node_lane, outbox_lane, ghost_lane) =
-            (Lanes::node(me), Lanes::outbox(me), Lanes::ghost(parts.processes));
-        next[usize::from(lane)] = L::of(rest);
-        let node = next[node_lane].id();
-        let reaction = self.reactions.get(node, event, move || parts.react(node, event, check));
-        next[node_lane] = L::of(reaction.node);
-        if let Some(effects) = reaction.sends() {
-            let (outbox, ghost) = (next[outbox_lane].id(), next[ghost_lane].id());
-            let posted = self.posted.get(outbox, effects, move || parts.post(me, outbox, effects));
-            let Some(outbox) = posted else {
-                return if reaction.fails() { Landing::Failed } else { Landing::Pruned };
-            };
-            next[outbox_lane] = L::of(outbox);
-            next[ghost_lane] = L::of(self.watched.get(ghost, effects, move || parts.watch(ghost, effects)));
+    fn width(count: usize) -> usize {
+        (Lanes::ghost(count) + 1).next_multiple_of(8 / size_of::<L>())
+    }
+
+    /// Has the parts of these states fetched. The second loop reads what the first has asked for.
+    #[inline(always)]
+    fn prefetch(&self, count: usize, lanes: &[L]) {
+        let (sites, states) = (&self.sites[..count], || lanes.chunks_exact(Self::width(count)));
+        for ids in states() {
+            for (site, [node, outbox]) in sites.iter().zip(ids.as_chunks::<2>().0) {
+                prefetch(site.nodes.as_ptr().wrapping_add(node.id() as usize));
+                prefetch(site.outboxes.as_ptr().wrapping_add(outbox.id() as usize));
+            }
         }
-        if reaction.renumbers() {
-            parts.renumber(next, me);
+        for ids in states() {
+            for (site, [node, _]) in sites.iter().zip(ids.as_chunks::<2>().0) {
+                if let Some(node) = fetch(&site.nodes, node.id()) {
+                    prefetch(Arc::as_ptr(&node.part));
+                    prefetch(Arc::as_ptr(&node.part).wrapping_byte_add(size_of::<P::Node>().saturating_sub(1)));
+                }
+            }
         }
-        if reaction.fails() { Landing::Failed } else { Landing::Moved }
+    }
+
+    /// Takes the steps of states of `count` processes. Each stage is one loop over all of them, with hardly
+    /// a branch, so that many look-ups are under way at once.
+    #[inline(always)]
+    fn take_steps(&mut self, count: usize, lanes: &[L], check: &mut Check, turn_to: &mut dyn FnMut(usize)) -> Expansion<'_> {
+        let (parts, sites, agenda, width) = (&*self.parts, &self.sites[..count], &mut self.agenda, Self::width(count));
+        let room = lanes.len() * agenda.most_openings + 4;
+        let steps = at_least(&mut agenda.steps, room, Step::default());
+        let (mut length, mut any_owed, mut withheld) = (0, 0, 0);
+        for (state, ids) in (0..).zip(lanes.chunks_exact(width)) {
+            let (mut owes, mut withholds) = (false, false);
+            for (at, site) in sites.iter().enumerate() {
+                let (node, outbox) = site.parts(at, ids).expect("the state has been inspected");
+                length = list(steps, length, state, node);
+                length = list(steps, length, state, outbox);
+                (owes, withholds) = (owes | node.any_owed | outbox.any_owed, withholds | node.withheld);
+            }
+            (any_owed, withheld) = (any_owed | u32::from(owes) << state, withheld | u32::from(withholds) << state);
+        }
+
+        for step in &steps[..length] {
+            let Opening { receiver, event, .. } = self.openings[step.opening()];
+            self.reactions.expect(lanes[step.state() * width + Lanes::node(receiver)].id(), event);
+        }
+
+        let keys = at_least(&mut agenda.keys, length * width * size_of::<L>() / 8, 0);
+        let nexts: &mut [L] = bytemuck::cast_slice_mut(keys);
+        let (eventful, mut events) = (at_least(&mut agenda.eventful, length, Default::default()), 0);
+        for ((at, step), next) in (0..).zip(&steps[..length]).zip(nexts.chunks_exact_mut(width)) {
+            let Opening { receiver, event, lane, rest } = self.openings[step.opening()];
+            let (state, node_lane) = (step.state(), Lanes::node(receiver));
+            let ids = &lanes[state * width..][..width];
+            let node = ids[node_lane].id();
+            let reaction = recall!(self.reactions, node, event, {
+                turn_to(state);
+                let check = &mut *check;
+                move || parts.react(node, event, check)
+            });
+            next.copy_from_slice(ids);
+            (next[usize::from(lane)], next[node_lane]) = (L::of(rest), L::of(reaction.node));
+            eventful[events] = (at, receiver, reaction);
+            events += usize::from(reaction.is_eventful());
+        }
+
+        for &(at, me, reaction) in &eventful[..events] {
+            self.posted.expect(nexts[at as usize * width + Lanes::outbox(me)].id(), reaction.effects());
+        }
+        agenda.landings.clear();
+        agenda.landings.resize(length, Landing::Moved);
+        for &(at, me, reaction) in &eventful[..events] {
+            let (next, effects) = (&mut nexts[at as usize * width..][..width], reaction.effects());
+            let state = steps[at as usize].state();
+            let (outbox, ghost) = (next[Lanes::outbox(me)].id(), next[Lanes::ghost(count)].id());
+            let posted = recall!(self.posted, outbox, effects, {
+                turn_to(state);
+                move || parts.post(me, outbox, effects)
+            });
+            if let Some(outbox) = posted {
+                next[Lanes::outbox(me)] = L::of(outbox);
+                next[Lanes::ghost(count)] = L::of(recall!(self.watched, ghost, effects, {
+                    turn_to(state);
+                    move || parts.watch(ghost, effects)
+                }));
+                if reaction.renumbers() {
+                    turn_to(state);
+                    parts.renumber(next, me);
+                }
+            }
+            if reaction.fails() | posted.is_none() {
+                agenda.landings[at as usize] = if reaction.fails() { Landing::Failed } else { Landing::Pruned };
+            }
+        }
+        Expansion { keys, landings: &agenda.landings, any_owed, withheld }
     }
 }
 
 impl<Part: ?Sized> Known<Part> {
-    fn new(all: &mut Vec<Opening>, (openings, withheld): (Vec<Opening>, bool), part: Arc<Part>, census: usize) -> Self {
-        let any_owed = withheld || openings.iter().any(|opening| opening.task.is_some());
+    fn new(
+        (all, tasks): (&mut Vec<Opening>, &mut Vec<Option<Task>>),
+        (openings, withheld): (Vec<(Opening, Option<Task>)>, bool),
+        part: Arc<Part>,
+        census: usize,
+    ) -> Self {
+        let any_owed = withheld || openings.iter().any(|(_, task)| task.is_some());
         let span = (all.len() as u32, openings.len() as u32);
-        all.extend(openings);
+        all.extend(openings.iter().map(|(opening, _)| opening));
+        tasks.extend(openings.iter().map(|(_, task)| task));
         Self { part, census: census as u32, openings: span, any_owed, withheld }
     }
 }
@@ -219,60 +353,46 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Space for Interned<P, G, L> {
         Box::new(Self::sharing(Arc::clone(&self.parts)))
     }
 
-    /// Each loop reads what the one before has asked for, so that no read waits by itself.
-    fn expect(&mut self, keys: &[u64], stride: usize) {
-        let states =
-            || keys.chunks_exact(stride).map(|key| bytemuck::cast_slice::<u64, L>(key).as_chunks::<2>().0);
-        for (process, site) in self.sites.iter().enumerate() {
-            for [node, outbox] in states().map(|ids| ids[process]) {
-                prefetch(site.nodes.as_ptr().wrapping_add(node.id() as usize));
-                prefetch(site.outboxes.as_ptr().wrapping_add(outbox.id() as usize));
-            }
-        }
-        for (process, site) in self.sites.iter().enumerate() {
-            for [node, outbox] in states().map(|ids| ids[process]) {
-                if let (Some(node), Some(outbox)) =
-                    (fetch(&site.nodes, node.id()), fetch(&site.outboxes, outbox.id()))
-                {
-                    prefetch(Arc::as_ptr(&node.part));
-                    prefetch(
-                        Arc::as_ptr(&node.part).wrapping_byte_add(size_of::<P::Node>().saturating_sub(1)),
-                    );
-                    prefetch(outbox.part.as_ptr());
-                    prefetch(self.openings.as_ptr().wrapping_add(node.openings.0 as usize));
-                    prefetch(self.openings.as_ptr().wrapping_add(outbox.openings.0 as usize));
-                }
-            }
-        }
+    fn expect(&mut self, keys: &[u64]) {
+        for_few!(count = self.sites.len() => self.prefetch(count, bytemuck::cast_slice(keys)));
     }
 
     fn inspect(&mut self, key: &[u64], check: &mut Check) {
         let ids: &[L] = bytemuck::cast_slice(key);
-        while self.try_inspect(ids, check).is_none() {
+        while for_few!(count = self.sites.len() => self.try_inspect(count, ids, check)).is_none() {
             self.meet(ids);
         }
     }
 
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors) {
-        let ids: &[L] = bytemuck::cast_slice(key);
-        let Listed { steps: count, any_owed, withheld } = self.listed;
-        (out.any_owed, out.withheld) = (any_owed, withheld);
-        for at in 0..count {
-            let opening = self.agenda[at];
-            let landing = self.step(bytemuck::cast_slice_mut(out.begin_step(key)), opening, check);
-            out.end_step(landing, std::iter::once_with(|| self.openings[opening as usize].task).flatten());
+        let Expansion { any_owed, withheld, .. } = self.expand_all(key, check, &mut |_| ());
+        (out.any_owed, out.withheld) = (any_owed != 0, withheld != 0);
+        let Agenda { steps, keys, landings, .. } = &self.agenda;
+        for (at, (step, landing)) in steps.iter().zip(landings).enumerate() {
+            append_key(&mut out.words, &keys[at * key.len()..][..key.len()]);
+            out.end_step(*landing, std::iter::once_with(|| self.tasks[step.opening()]).flatten());
         }
         if out.with_tasks {
             out.enabled.extend(out.taken.iter().map(|(_, task)| task));
-            out.enabled.extend(out.withheld.then(|| self.parts.withheld(ids)).into_iter().flatten());
+            out.enabled.extend(out.withheld.then(|| self.parts.withheld::<L>(bytemuck::cast_slice(key))).into_iter().flatten());
         }
+    }
+
+    fn in_bulk(&mut self) -> Option<&mut dyn Bulk> {
+        Some(self)
+    }
+}
+
+impl<P: Protocol<G>, G: Data + Default, L: Lane> Bulk for Interned<P, G, L> {
+    fn expand_all(&mut self, keys: &[u64], check: &mut Check, turn_to: &mut dyn FnMut(usize)) -> Expansion<'_> {
+        for_few!(count = self.sites.len() => self.take_steps(count, bytemuck::cast_slice(keys), check, turn_to))
     }
 }
 
 impl<P: Protocol<G>, G: Data + Default, L: Lane> Codec<WorldOf<P, G>> for Interned<P, G, L> {
     fn encode(&mut self, world: &WorldOf<P, G>, key: &mut Vec<u64>) {
         let start = key.len();
-        key.resize(start + ((Lanes::ghost(self.parts.processes) + 1) * size_of::<L>()).div_ceil(8), 0);
+        key.resize(start + Self::width(self.parts.processes) * size_of::<L>() / 8, 0);
         self.parts.encode::<L>(world, bytemuck::cast_slice_mut(&mut key[start..]));
     }
 }

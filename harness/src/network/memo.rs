@@ -13,6 +13,23 @@ pub(super) struct Memo<T> {
 /// No two ids make this key, as ids stay below `u32::MAX`.
 const VACANT: u64 = u64::MAX;
 
+#[inline(always)]
+fn key(first: u32, second: u32) -> u64 {
+    u64::from(first) << 32 | u64::from(second)
+}
+
+/// [`Memo::get`], with its closure built only if the result is not at hand.
+macro_rules! recall {
+    ($memo:expr, $first:expr, $second:expr, $compute:expr) => {
+        match $memo.at_hand($first, $second) {
+            Some(result) => result,
+            None => $memo.get($first, $second, $compute),
+        }
+    };
+}
+
+pub(super) use recall;
+
 impl<T: Copy + Default> Default for Memo<T> {
     fn default() -> Self {
         Self::with_slots(256)
@@ -32,23 +49,21 @@ impl<T: Copy + Default> Memo<T> {
     /// Has the slot of this pair fetched.
     #[inline(always)]
     pub fn expect(&self, first: u32, second: u32) {
-        prefetch(self.slots.as_ptr().wrapping_add(self.home(u64::from(first) << 32 | u64::from(second))));
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(key(first, second))));
     }
 
-    /// The result for this pair, from `compute` if it is new.
+    /// The result for this pair, if it is one look away.
     #[inline(always)]
-    pub fn get(&mut self, first: u32, second: u32, compute: impl FnOnce() -> T) -> T {
-        let key = u64::from(first) << 32 | u64::from(second);
-        match self.slots[self.home(key)] {
-            (found, result) if found == key => result,
-            _ => self.get_elsewhere(key, compute),
-        }
+    pub fn at_hand(&self, first: u32, second: u32) -> Option<T> {
+        let (found, result) = self.slots[self.home(key(first, second))];
+        (found == key(first, second)).then_some(result)
     }
 
-    /// Ends with `key` in its home slot. A search uses the same few pairs for a while, so those stay one
-    /// look away.
+    /// The result for this pair, from `compute` if it is new. It is at hand afterwards, as a search uses
+    /// the same few pairs for a while.
     #[inline(never)]
-    fn get_elsewhere(&mut self, key: u64, compute: impl FnOnce() -> T) -> T {
+    pub fn get(&mut self, first: u32, second: u32, compute: impl FnOnce() -> T) -> T {
+        let key = key(first, second);
         if self.used * 2 > self.slots.len() {
             let old = std::mem::replace(self, Self::with_slots(self.slots.len() * 2));
             for entry in old.slots.into_iter().filter(|(key, _)| *key != VACANT) {

@@ -60,7 +60,6 @@ impl Lanes {
 /// A step that a node or an outbox enables.
 #[derive(Clone, Copy)]
 pub(super) struct Opening {
-    pub task: Option<Task>,
     pub event: u32,
     pub receiver: Pid,
     /// The part that enables it, and what is left of that part before the handler runs.
@@ -80,10 +79,16 @@ impl Reaction {
     const FAILS: u32 = 1;
     const RENUMBERS: u32 = 2;
 
-    /// The id of what it sent, if anything.
+    /// The id of what it sent, which is 0 for nothing.
     #[inline(always)]
-    pub fn sends(self) -> Option<u32> {
-        Some(self.rest >> 2).filter(|effects| *effects != 0)
+    pub fn effects(self) -> u32 {
+        self.rest >> 2
+    }
+
+    /// Whether it has done anything but change the node.
+    #[inline(always)]
+    pub fn is_eventful(self) -> bool {
+        self.rest != 0
     }
 
     #[inline(always)]
@@ -128,26 +133,26 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
     }
 
     /// The inputs of a node, and whether it has a timer that cannot fire.
-    pub fn inputs(&self, me: Pid, node: u32) -> (Vec<Opening>, bool) {
+    pub fn inputs(&self, me: Pid, node: u32) -> (Vec<(Opening, Option<Task>)>, bool) {
         let mut moves = Moves::default();
         self.network.list_inputs((me, self.nodes[me].get(node)), 0, 0..0, &mut moves);
         let openings = moves.offers.iter().zip(moves.items).map(|(offer, input)| {
             let NetworkMove::Input(_, msg) = input else { unreachable!("timers have no budget here") };
             let event = self.events.id(Envelope { from: me, to: me, msg });
-            Opening { task: offer.task, event, receiver: me, lane: Lanes::node(me) as u8, rest: node }
+            (Opening { event, receiver: me, lane: Lanes::node(me) as u8, rest: node }, offer.task)
         });
         (openings.collect(), !moves.withheld.is_empty())
     }
 
     /// The deliveries from an outbox.
-    pub fn arrivals(&self, sender: Pid, outbox: u32) -> Vec<Opening> {
+    pub fn arrivals(&self, sender: Pid, outbox: u32) -> Vec<(Opening, Option<Task>)> {
         let (letters, mut openings) = (self.outboxes[sender].get(outbox), Vec::new());
         let outbox = self.transit(letters.iter());
         outbox.each_arrival(self.network.links.channels, |offer, msg| {
             let (next, mut rest) = (outbox.peek(sender, offer.process, msg), letters.to_vec());
             let event = self.events.id(rest.remove(letters.iter().take_while(|other| *other != next).count()));
             let (lane, rest) = (Lanes::outbox(sender) as u8, self.outboxes[sender].id(rest));
-            openings.push(Opening { task: offer.task, event, receiver: offer.process, lane, rest });
+            openings.push((Opening { event, receiver: offer.process, lane, rest }, offer.task));
         });
         openings
     }

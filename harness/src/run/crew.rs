@@ -42,6 +42,11 @@ impl<W: Send> Crew<W> {
         Ok(Self { pool, seats })
     }
 
+    /// Runs `work` on one of the threads. Jobs that it hands out begin sooner, as it need not be woken.
+    pub fn lead<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
     /// Runs `work` once on every thread; if the job is `small`, just once and on this thread.
     pub fn all(&self, small: bool, work: impl Fn(&mut W) + Sync) {
         if small || self.seats.len() == 1 {
