@@ -98,7 +98,11 @@ impl Balances {
     }
 
     fn odd(&self, i: Pid) -> Balance<Set> {
-        if self.lenders.first() == Some(i) { self.first } else { self.others.get(&i).copied().unwrap_or_default() }
+        if self.lenders.first() == Some(i) {
+            self.first
+        } else {
+            self.others.get(&i).copied().unwrap_or_default()
+        }
     }
 
     #[cold]
@@ -138,7 +142,8 @@ impl Balances {
 impl From<Balances> for Listed {
     fn from(balances: Balances) -> Self {
         let partners = |i| balances.odd(i).partners().iter().map(move |k| (i, k));
-        let pairs: BTreeSet<_> = balances.lenders.iter().flat_map(partners).chain(balances.even.keys().copied()).collect();
+        let pairs: BTreeSet<_> =
+            balances.lenders.iter().flat_map(partners).chain(balances.even.keys().copied()).collect();
         Self(pairs.into_iter().map(|(i, k)| (i, k, balances.of(i, k))).collect())
     }
 }

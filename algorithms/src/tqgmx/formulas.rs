@@ -57,10 +57,12 @@ impl Survey {
     #[inline(always)]
     fn of(view: &Global, token: Option<&Token>) -> Self {
         let lender = view.facts()[HasToken as usize].first().unwrap_or_default();
-        let ts_req = &token.map_or(&[Timestamp(0); Set::CAPACITY][..], |token| &token.ts_req)[..view.nodes.len()];
+        let ts_req =
+            &token.map_or(&[Timestamp(0); Set::CAPACITY][..], |token| &token.ts_req)[..view.nodes.len()];
         let (mut strange_bits, mut maybe_ahead, mut odd_leads, mut lead_bits) = (0, false, Set::EMPTY, 0);
         for ((process, ceiling), ts_req) in view.nodes.iter().zip(view.ceilings()).zip(ts_req).rev() {
-            strange_bits |= (or(process.home, lender).0 ^ lender.0) | (or(process.holder, lender).0 ^ lender.0);
+            strange_bits |=
+                (or(process.home, lender).0 ^ lender.0) | (or(process.holder, lender).0 ^ lender.0);
             maybe_ahead |= process.ts.0 < *ceiling;
             odd_leads = odd_leads.after(lead(process, *ts_req) & 1 == 1);
             lead_bits |= lead(process, *ts_req);
@@ -146,8 +148,11 @@ impl<'a, V: Verdicts> Judge<'a, V> {
         match self.is(HasToken).first() {
             Some(holder) => self.view.nodes[holder].token.as_deref(),
             None => {
-                let (from, to) = (self.in_transit(TokenFrom).some.first()?, self.in_transit(TokenTo).some.first()?);
-                self.view.find_between(from, to, |msg| if let Msg::Token(token) = msg { Some(&**token) } else { None })
+                let (from, to) =
+                    (self.in_transit(TokenFrom).some.first()?, self.in_transit(TokenTo).some.first()?);
+                self.view.find_between(from, to, |msg| {
+                    if let Msg::Token(token) = msg { Some(&**token) } else { None }
+                })
             }
         }
     }
@@ -178,10 +183,10 @@ impl<'a, V: Verdicts> Judge<'a, V> {
             let far = view.processes().filter(|(p, process)| lead(process, token.ts_req[p.index()]) > 1);
             astray = far.map(|(p, _)| p).collect();
         }
-        let (seen, unseen) = (Set::all(view.nodes.len()) - survey.odd_leads - astray, survey.odd_leads - astray);
+        let (seen, unseen) =
+            (Set::all(view.nodes.len()) - survey.odd_leads - astray, survey.odd_leads - astray);
         let (sent, granted) = (tokens.some | subtokens.some, queued | tokens.some | subtokens.some);
-        let granted_twice =
-            tokens.many | subtokens.many | (queued & sent) | (tokens.some & subtokens.some);
+        let granted_twice = tokens.many | subtokens.many | (queued & sent) | (tokens.some & subtokens.some);
         self.none(INV3, self.is(Idle) - (seen - granted))?;
         self.none(INV4, self.is(Trying) - (unseen - granted) - (seen & (granted - granted_twice)))?;
         self.none(INV5, self.is(InCs) - (seen - granted))
@@ -190,7 +195,8 @@ impl<'a, V: Verdicts> Judge<'a, V> {
     /// The formulas about the token's group and its size.
     #[inline(always)]
     fn group(&mut self, token: &Token) -> Option<()> {
-        let (size, subtokens, users) = (token.g_size as usize, self.in_transit(Subtokens), self.is(Main) | self.is(Sub));
+        let (size, subtokens, users) =
+            (token.g_size as usize, self.in_transit(Subtokens), self.is(Main) | self.is(Sub));
         let on_loan = subtokens.total as usize + self.in_transit(Releases).total as usize;
         self.whole(INV9, (size == 0) == token.g_name.is_none())?;
         // Most of the time no group is open, and the rest then holds as it stands.
@@ -220,7 +226,8 @@ impl<'a, V: Verdicts> Judge<'a, V> {
     /// InvG to InvI. The ledgers are written out unless the sets show that all of them balance.
     #[inline(always)]
     fn pairs(&mut self, survey: &Survey) -> Option<()> {
-        if self.view.ghost.as_sets().is_some_and(|(lenders, balance)| self.balances(survey, lenders, balance)) {
+        if self.view.ghost.as_sets().is_some_and(|(lenders, balance)| self.balances(survey, lenders, balance))
+        {
             return Some(());
         }
         self.verdicts.in_full()?;

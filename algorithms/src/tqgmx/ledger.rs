@@ -35,7 +35,15 @@ impl Ledger {
 
     /// Takes every message that has been sent as received.
     fn of(Balance { lent, told, asked }: Balance) -> Self {
-        Self { out: lent, held: lent, told, unanswered: asked, unacknowledged: asked, known: told, on_the_way: 0 }
+        Self {
+            out: lent,
+            held: lent,
+            told,
+            unanswered: asked,
+            unacknowledged: asked,
+            known: told,
+            on_the_way: 0,
+        }
     }
 
     /// Corrects that for one message that is still in transit.

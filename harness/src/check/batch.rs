@@ -69,7 +69,8 @@ impl Outbox {
     #[inline(never)]
     pub fn post_all(&mut self, keys: &[u64], stride: usize, landings: &[Landing]) -> u64 {
         let mut post_each = |stride: usize| {
-            let kept = keys.chunks_exact(stride).zip(landings).filter(|(_, landing)| **landing != Landing::Pruned);
+            let kept =
+                keys.chunks_exact(stride).zip(landings).filter(|(_, landing)| **landing != Landing::Pruned);
             kept.fold(0, |count, (key, _)| {
                 self.post(key);
                 count + 1

@@ -154,12 +154,9 @@ fn retrace<M: Model>(
     expected: Expectation,
 ) -> Result<(), Failure> {
     let unrepeatable = || Failure::Nondeterminism(String::new());
-    let (mut answers, mut waited) = (tape.answers(), Vec::new());
+    let mut waited = Vec::new();
     executor.audit = Audit::Sampled;
-    executor.start(&mut |question| {
-        made.start.push(answers(question));
-        made.start[made.start.len() - 1]
-    })?;
+    executor.start_recording(&mut made.start, tape.answers())?;
     for step in tape.steps() {
         if matches!(expected, Expectation::Loop(length) if length == tape.len() - made.len()) {
             waited.clone_from(&executor.waiting);

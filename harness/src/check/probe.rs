@@ -29,13 +29,9 @@ pub fn probe<M: Model>(instance: &Instance<M>, walks: u64) -> Result<Option<Veri
 
 /// Makes the choices on `tape` and then random ones, which it adds.
 fn walk<M: Model>(executor: &mut Executor<M>, tape: &mut Tape, mut rng: Rng) -> Result<(), Failure> {
-    let mut asked = 0;
-    executor.start(&mut |question| {
-        if asked == tape.start.len() {
-            tape.start.push(rng.u64(..question.size));
-        }
-        asked += 1;
-        tape.start[asked - 1] % question.size
+    let mut recorded = std::mem::take(&mut tape.start).into_iter();
+    executor.start_recording(&mut tape.start, |question| {
+        recorded.next().map_or_else(|| rng.u64(..question.size), |index| index % question.size)
     })?;
     for step in tape.steps() {
         if !executor.offers(step) {

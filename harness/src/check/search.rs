@@ -76,7 +76,12 @@ impl Worker {
 
     /// Does what [`visit`](Self::visit) would for each state of a group, all at once.
     #[inline]
-    fn visit_all(&mut self, keys: &[u64], stride: usize, id: impl Fn(usize) -> StateId) -> Result<Tally, Declined> {
+    fn visit_all(
+        &mut self,
+        keys: &[u64],
+        stride: usize,
+        id: impl Fn(usize) -> StateId,
+    ) -> Result<Tally, Declined> {
         self.space.in_bulk().ok_or(Declined::Unfit)?;
         let mut waits = 0;
         for (at, key) in keys.chunks_exact(stride).enumerate() {
@@ -90,8 +95,14 @@ impl Worker {
             }
             waits |= u32::from(self.anyone_waits()) << at;
         }
-        let steps = self.space.in_bulk().ok_or(Declined::Unfit)?.expand_all(keys, &mut self.check, &mut |at| self.heart.turn_to(id(at)));
-        if waits & !steps.any_owed != 0 || steps.landings.iter().fold(false, |any, it| any | (*it == Landing::Failed)) {
+        let steps =
+            self.space
+                .in_bulk()
+                .ok_or(Declined::Unfit)?
+                .expand_all(keys, &mut self.check, &mut |at| self.heart.turn_to(id(at)));
+        if waits & !steps.any_owed != 0
+            || steps.landings.iter().fold(false, |any, it| any | (*it == Landing::Failed))
+        {
             return Err(Declined::Failure);
         }
         let transitions = self.outbox.post_all(steps.keys, stride, steps.landings);

@@ -63,7 +63,7 @@ impl Fuzz {
         };
         let campaign = self.shard.map(|_| Campaign::of(model, &setup, &options)).transpose()?;
         let report = (model.fuzz)(&setup, &options, &control)?;
-        let search_seconds = console.seconds();
+        let search_seconds = report.searched.as_secs_f64();
         let findings: Vec<_> =
             report.failures.into_iter().map(|raw| keep(model, raw, &self.instance.out, &control)).collect();
 

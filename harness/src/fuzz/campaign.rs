@@ -123,6 +123,7 @@ pub fn run<M: Model>(
             ));
         },
     )?;
+    let searched = began.elapsed();
     let stall = ended.map_or_else(|stall| Ok(Some(stall)), |result| result.map(|()| None))?;
     let mut total = std::mem::take(&mut *lock(&campaign.total));
     if let Some(stall) = stall {
@@ -152,6 +153,7 @@ pub fn run<M: Model>(
         failures,
         maximum: maximum.transpose()?,
         interrupted,
+        searched,
     })
 }
 

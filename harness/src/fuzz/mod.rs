@@ -111,6 +111,8 @@ pub struct FuzzReport {
     pub maximum: Option<(u64, Verified)>,
     /// Whether it was interrupted before its runs or its time were used up.
     pub interrupted: bool,
+    /// How long the runs took, without the replays that bear out their failures.
+    pub searched: Duration,
 }
 
 /// Runs random schedules of the instance that `setup` describes.

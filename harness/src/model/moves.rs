@@ -172,7 +172,8 @@ impl<T> Moves<T> {
     #[inline(always)]
     pub(crate) fn replace_with(&mut self, at: usize, offer: Offer, item: impl FnOnce() -> T) {
         let place = &mut self.offers[at];
-        (place.task, place.process, place.source, place.kind) = (offer.task, offer.process, offer.source, offer.kind);
+        (place.task, place.process, place.source, place.kind) =
+            (offer.task, offer.process, offer.source, offer.kind);
         let place = &mut self.items[at];
         drop(std::mem::replace(place, item()));
     }

@@ -29,7 +29,12 @@ pub const GROUP: usize = 32;
 pub trait Bulk {
     /// Takes every step from up to [`GROUP`] states, which have been inspected. Before it runs the
     /// model's code, it calls `turn_to` with the position of the state for which.
-    fn expand_all(&mut self, keys: &[u64], check: &mut Check, turn_to: &mut dyn FnMut(usize)) -> Expansion<'_>;
+    fn expand_all(
+        &mut self,
+        keys: &[u64],
+        check: &mut Check,
+        turn_to: &mut dyn FnMut(usize),
+    ) -> Expansion<'_>;
 }
 
 /// The steps from a group of states, in order.

@@ -5,8 +5,8 @@ use super::moves::Mishap;
 use super::transit::Transit;
 use super::{Links, NetworkMove, Protocol, World};
 use crate::model::{
-    Algorithm, Check, Choose, Codec, Data, Draw, Footprint, Kind, Layout, Letter, Model, Moves, Narration, Pid,
-    Property, PropertyId, Scene, Set, Traffic, kind_names,
+    Algorithm, Check, Choose, Codec, Data, Draw, Footprint, Kind, Layout, Letter, Model, Moves, Narration,
+    Pid, Property, PropertyId, Scene, Set, Traffic, kind_names,
 };
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;

@@ -148,11 +148,13 @@ impl MessageFacts<'_> {
         let (some, many) = (&mut census.some[heading], &mut census.many[heading]);
         match self.passage {
             Passage::Enters => {
-                (*count, census.totals[heading]) = (count.wrapping_add(1), census.totals[heading].wrapping_add(1));
+                (*count, census.totals[heading]) =
+                    (count.wrapping_add(1), census.totals[heading].wrapping_add(1));
                 (*some, *many) = (*some | member, *many | (*some & member));
             }
             Passage::Leaves => {
-                (*count, census.totals[heading]) = (count.wrapping_sub(1), census.totals[heading].wrapping_sub(1));
+                (*count, census.totals[heading]) =
+                    (count.wrapping_sub(1), census.totals[heading].wrapping_sub(1));
                 *some = *some - (member - *many);
                 *many = select_unpredictable(*count > 1, *many, *many - member);
             }

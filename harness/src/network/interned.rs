@@ -4,11 +4,13 @@
 //! one thread's own tables.
 
 use super::adapter::WorldOf;
+use super::expand::Agenda;
 use super::facts::{Census, Passage};
-use super::memo::{Memo, recall};
+use super::known::{Known, Shelf, Site, fetch, shelve};
+use super::memo::Memo;
 use super::parts::{Lane, Lanes, Opening, Parts, Reaction};
-use super::{Envelope, Facts, Network, Protocol, View};
-use crate::model::space::{Bulk, Expansion, Landing, Space, Successors, append_key, prefetch};
+use super::{Facts, Network, Protocol, View};
+use crate::model::space::{Bulk, Space, Successors, prefetch};
 use crate::model::{Check, Codec, Data, Pid, Set, Task};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -28,31 +30,6 @@ macro_rules! for_few {
 
 pub(super) use for_few;
 
-/// What this thread knows of one node or outbox.
-struct Known<Part: ?Sized> {
-    part: Arc<Part>,
-    /// Its position in [`Interned::censuses`].
-    census: u32,
-    /// Its steps, as positions in [`Interned::openings`].
-    openings: (u32, u32),
-    any_owed: bool,
-    withheld: bool,
-}
-
-/// By id.
-type Shelf<T> = Vec<Option<T>>;
-
-#[cold]
-fn shelve<T>(shelf: &mut Shelf<T>, id: u32, item: T) {
-    shelf.resize_with(shelf.len().max(id as usize + 1), || None);
-    shelf[id as usize] = Some(item);
-}
-
-#[inline(always)]
-fn fetch<T>(shelf: &Shelf<T>, id: u32) -> Option<&T> {
-    shelf.get(id as usize)?.as_ref()
-}
-
 /// A view of this many processes needs no allocation.
 const FEW: usize = 6;
 
@@ -66,95 +43,25 @@ fn room<'a, T: Copy>(few: &'a mut [T; FEW], many: &'a mut Vec<T>, count: usize) 
     many
 }
 
-struct Site<Node, Msg> {
-    nodes: Shelf<Known<Node>>,
-    outboxes: Shelf<Known<[Envelope<Msg>]>>,
-}
-
-impl<Node, Msg> Site<Node, Msg> {
-    /// The node and the outbox that `ids` give the process `at` this site, if both are known.
-    #[inline(always)]
-    fn parts<L: Lane>(&self, at: usize, ids: &[L]) -> Option<(&Known<Node>, &Known<[Envelope<Msg>]>)> {
-        Some((fetch(&self.nodes, ids[2 * at].id())?, fetch(&self.outboxes, ids[2 * at + 1].id())?))
-    }
-}
-
-/// A step of one of the states that are being expanded.
-/// It is one word, so that four are written with two stores.
-#[derive(Clone, Copy, Default)]
-struct Step(u64);
-
-impl Step {
-    #[inline(always)]
-    fn new(state: u32, opening: u32) -> Self {
-        Self(u64::from(state) << 32 | u64::from(opening))
-    }
-
-    /// The state's position among them.
-    #[inline(always)]
-    fn state(self) -> usize {
-        (self.0 >> 32) as usize
-    }
-
-    /// A position in [`Interned::openings`].
-    #[inline(always)]
-    fn opening(self) -> usize {
-        self.0 as u32 as usize
-    }
-}
-
-/// The steps of a group of states, as they are being taken. Buffers are longer than what they hold.
-#[derive(Default)]
-struct Agenda {
-    steps: Vec<Step>,
-    keys: Vec<u64>,
-    landings: Vec<Landing>,
-    /// The steps that do more than change a node: each one's position, receiver and reaction.
-    eventful: Vec<(u32, Pid, Reaction)>,
-    /// The most openings that a known part has.
-    most_openings: usize,
-}
-
-/// Writes the steps of `part` from `steps[at]` on, and gives where they end.
-#[inline(always)]
-fn list<Part: ?Sized>(steps: &mut [Step], at: usize, state: u32, part: &Known<Part>) -> usize {
-    let (first, count) = part.openings;
-    let step = |offset: u32| Step(Step::new(state, first).0 + u64::from(offset));
-    // Writing four at a time, needed or not, spares a branch that could not be predicted.
-    steps[at..at + 4].copy_from_slice(&[0, 1, 2, 3].map(step));
-    if count > 4 {
-        (4..count).for_each(|offset| steps[at + offset as usize] = step(offset));
-    }
-    at + count as usize
-}
-
-#[inline(always)]
-fn at_least<T: Clone>(buffer: &mut Vec<T>, length: usize, filler: T) -> &mut [T] {
-    if buffer.len() < length {
-        buffer.resize(length, filler);
-    }
-    &mut buffer[..length]
-}
-
 /// One thread's memory of the parts, and of what steps do to them. Ids are of type `L`.
 pub(super) struct Interned<P: Protocol<G>, G: Data + Default, L> {
-    parts: Arc<Parts<P, G>>,
-    sites: Vec<Site<P::Node, P::Msg>>,
+    pub parts: Arc<Parts<P, G>>,
+    pub sites: Vec<Site<P::Node, P::Msg>>,
     ghosts: Shelf<Arc<G>>,
     /// The facts of parts. Many parts have the same, so these stay in cache. The first is empty.
     censuses: IndexSet<Census, FxBuildHasher>,
     /// The facts of the state inspected last.
     census: Census,
-    openings: Vec<Opening>,
+    pub openings: Vec<Opening>,
     /// The task of each opening.
-    tasks: Vec<Option<Task>>,
-    agenda: Agenda,
+    pub tasks: Vec<Option<Task>>,
+    pub agenda: Agenda,
     /// By node and event. An event names its receiver, and effects name their sender.
-    reactions: Memo<Reaction>,
+    pub reactions: Memo<Reaction>,
     /// By outbox and effects; `None` is out of bounds.
-    posted: Memo<Option<u32>>,
+    pub posted: Memo<Option<u32>>,
     /// By ghost and effects.
-    watched: Memo<u32>,
+    pub watched: Memo<u32>,
     lanes: std::marker::PhantomData<L>,
 }
 
@@ -165,9 +72,7 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
 
     fn sharing(parts: Arc<Parts<P, G>>) -> Self {
         Self {
-            sites: (0..parts.processes)
-                .map(|_| Site { nodes: Vec::new(), outboxes: Vec::new() })
-                .collect(),
+            sites: (0..parts.processes).map(|_| Site { nodes: Vec::new(), outboxes: Vec::new() }).collect(),
             ghosts: Vec::new(),
             censuses: IndexSet::from_iter([Census::EMPTY]),
             census: Census::EMPTY,
@@ -193,14 +98,23 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
                 let mut census = Census::EMPTY;
                 parts.network.protocol.facts(process, &part, &mut Facts::new(process, &mut census));
                 let (census, inputs) = (self.censuses.insert_full(census).0, parts.inputs(process, node));
-                shelve(&mut site.nodes, node, Known::new((&mut self.openings, &mut self.tasks), inputs, part, census));
+                shelve(
+                    &mut site.nodes,
+                    node,
+                    Known::new((&mut self.openings, &mut self.tasks), inputs, part, census),
+                );
             }
             if fetch(&site.outboxes, outbox).is_none() {
                 let part: Arc<[_]> = Arc::from(&parts.outboxes[process].get(outbox)[..]);
                 let mut census = Census::EMPTY;
                 part.iter().for_each(|letter| parts.network.note(Some(&mut census), letter, Passage::Enters));
-                let (census, arrivals) = (self.censuses.insert_full(census).0, parts.arrivals(process, outbox));
-                shelve(&mut site.outboxes, outbox, Known::new((&mut self.openings, &mut self.tasks), (arrivals, false), part, census));
+                let (census, arrivals) =
+                    (self.censuses.insert_full(census).0, parts.arrivals(process, outbox));
+                shelve(
+                    &mut site.outboxes,
+                    outbox,
+                    Known::new((&mut self.openings, &mut self.tasks), (arrivals, false), part, census),
+                );
             }
         }
         self.agenda.most_openings = self.agenda.most_openings.max(self.openings.len() - known_openings);
@@ -234,7 +148,7 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
 
     /// The lanes in the key of a state of `count` processes.
     #[inline(always)]
-    fn width(count: usize) -> usize {
+    pub fn width(count: usize) -> usize {
         (Lanes::ghost(count) + 1).next_multiple_of(8 / size_of::<L>())
     }
 
@@ -252,99 +166,12 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Interned<P, G, L> {
             for (site, [node, _]) in sites.iter().zip(ids.as_chunks::<2>().0) {
                 if let Some(node) = fetch(&site.nodes, node.id()) {
                     prefetch(Arc::as_ptr(&node.part));
-                    prefetch(Arc::as_ptr(&node.part).wrapping_byte_add(size_of::<P::Node>().saturating_sub(1)));
+                    prefetch(
+                        Arc::as_ptr(&node.part).wrapping_byte_add(size_of::<P::Node>().saturating_sub(1)),
+                    );
                 }
             }
         }
-    }
-
-    /// Takes the steps of states of `count` processes. Each stage is one loop over all of them, with hardly
-    /// a branch, so that many look-ups are under way at once.
-    #[inline(always)]
-    fn take_steps(&mut self, count: usize, lanes: &[L], check: &mut Check, turn_to: &mut dyn FnMut(usize)) -> Expansion<'_> {
-        let (parts, sites, agenda, width) = (&*self.parts, &self.sites[..count], &mut self.agenda, Self::width(count));
-        let room = lanes.len() * agenda.most_openings + 4;
-        let steps = at_least(&mut agenda.steps, room, Step::default());
-        let (mut length, mut any_owed, mut withheld) = (0, 0, 0);
-        for (state, ids) in (0..).zip(lanes.chunks_exact(width)) {
-            let (mut owes, mut withholds) = (false, false);
-            for (at, site) in sites.iter().enumerate() {
-                let (node, outbox) = site.parts(at, ids).expect("the state has been inspected");
-                length = list(steps, length, state, node);
-                length = list(steps, length, state, outbox);
-                (owes, withholds) = (owes | node.any_owed | outbox.any_owed, withholds | node.withheld);
-            }
-            (any_owed, withheld) = (any_owed | u32::from(owes) << state, withheld | u32::from(withholds) << state);
-        }
-
-        for step in &steps[..length] {
-            let Opening { receiver, event, .. } = self.openings[step.opening()];
-            self.reactions.expect(lanes[step.state() * width + Lanes::node(receiver)].id(), event);
-        }
-
-        let keys = at_least(&mut agenda.keys, length * width * size_of::<L>() / 8, 0);
-        let nexts: &mut [L] = bytemuck::cast_slice_mut(keys);
-        let (eventful, mut events) = (at_least(&mut agenda.eventful, length, Default::default()), 0);
-        for ((at, step), next) in (0..).zip(&steps[..length]).zip(nexts.chunks_exact_mut(width)) {
-            let Opening { receiver, event, lane, rest } = self.openings[step.opening()];
-            let (state, node_lane) = (step.state(), Lanes::node(receiver));
-            let ids = &lanes[state * width..][..width];
-            let node = ids[node_lane].id();
-            let reaction = recall!(self.reactions, node, event, {
-                turn_to(state);
-                let check = &mut *check;
-                move || parts.react(node, event, check)
-            });
-            next.copy_from_slice(ids);
-            (next[usize::from(lane)], next[node_lane]) = (L::of(rest), L::of(reaction.node));
-            eventful[events] = (at, receiver, reaction);
-            events += usize::from(reaction.is_eventful());
-        }
-
-        for &(at, me, reaction) in &eventful[..events] {
-            self.posted.expect(nexts[at as usize * width + Lanes::outbox(me)].id(), reaction.effects());
-        }
-        agenda.landings.clear();
-        agenda.landings.resize(length, Landing::Moved);
-        for &(at, me, reaction) in &eventful[..events] {
-            let (next, effects) = (&mut nexts[at as usize * width..][..width], reaction.effects());
-            let state = steps[at as usize].state();
-            let (outbox, ghost) = (next[Lanes::outbox(me)].id(), next[Lanes::ghost(count)].id());
-            let posted = recall!(self.posted, outbox, effects, {
-                turn_to(state);
-                move || parts.post(me, outbox, effects)
-            });
-            if let Some(outbox) = posted {
-                next[Lanes::outbox(me)] = L::of(outbox);
-                next[Lanes::ghost(count)] = L::of(recall!(self.watched, ghost, effects, {
-                    turn_to(state);
-                    move || parts.watch(ghost, effects)
-                }));
-                if reaction.renumbers() {
-                    turn_to(state);
-                    parts.renumber(next, me);
-                }
-            }
-            if reaction.fails() | posted.is_none() {
-                agenda.landings[at as usize] = if reaction.fails() { Landing::Failed } else { Landing::Pruned };
-            }
-        }
-        Expansion { keys, landings: &agenda.landings, any_owed, withheld }
-    }
-}
-
-impl<Part: ?Sized> Known<Part> {
-    fn new(
-        (all, tasks): (&mut Vec<Opening>, &mut Vec<Option<Task>>),
-        (openings, withheld): (Vec<(Opening, Option<Task>)>, bool),
-        part: Arc<Part>,
-        census: usize,
-    ) -> Self {
-        let any_owed = withheld || openings.iter().any(|(_, task)| task.is_some());
-        let span = (all.len() as u32, openings.len() as u32);
-        all.extend(openings.iter().map(|(opening, _)| opening));
-        tasks.extend(openings.iter().map(|(_, task)| task));
-        Self { part, census: census as u32, openings: span, any_owed, withheld }
     }
 }
 
@@ -365,27 +192,11 @@ impl<P: Protocol<G>, G: Data + Default, L: Lane> Space for Interned<P, G, L> {
     }
 
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors) {
-        let Expansion { any_owed, withheld, .. } = self.expand_all(key, check, &mut |_| ());
-        (out.any_owed, out.withheld) = (any_owed != 0, withheld != 0);
-        let Agenda { steps, keys, landings, .. } = &self.agenda;
-        for (at, (step, landing)) in steps.iter().zip(landings).enumerate() {
-            append_key(&mut out.words, &keys[at * key.len()..][..key.len()]);
-            out.end_step(*landing, std::iter::once_with(|| self.tasks[step.opening()]).flatten());
-        }
-        if out.with_tasks {
-            out.enabled.extend(out.taken.iter().map(|(_, task)| task));
-            out.enabled.extend(out.withheld.then(|| self.parts.withheld::<L>(bytemuck::cast_slice(key))).into_iter().flatten());
-        }
+        self.expand_one(key, check, out);
     }
 
     fn in_bulk(&mut self) -> Option<&mut dyn Bulk> {
         Some(self)
-    }
-}
-
-impl<P: Protocol<G>, G: Data + Default, L: Lane> Bulk for Interned<P, G, L> {
-    fn expand_all(&mut self, keys: &[u64], check: &mut Check, turn_to: &mut dyn FnMut(usize)) -> Expansion<'_> {
-        for_few!(count = self.sites.len() => self.take_steps(count, bytemuck::cast_slice(keys), check, turn_to))
     }
 }
 

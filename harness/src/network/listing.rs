@@ -86,7 +86,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         let lowest = (moves.owing.bits().trailing_zeros() as usize).min(world.nodes.len());
         let is_quiet = moves.owing.is_empty() & (transit.open_channels() == 0);
         moves.owed_from = std::hint::select_unpredictable(is_quiet, 0, moves.sections.0[lowest] as usize);
-        if self.links.channels == Channels::Unordered || !(world.damage.down | world.damage.cut_off).is_empty() {
+        if self.links.channels == Channels::Unordered
+            || !(world.damage.down | world.damage.cut_off).is_empty()
+        {
             moves.truncate(first);
             return self.list_rest(world, moves);
         }

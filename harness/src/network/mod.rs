@@ -2,10 +2,12 @@
 
 mod adapter;
 mod by_hand;
+mod expand;
 mod facts;
 mod interned;
 mod interner;
 mod io;
+mod known;
 mod links;
 mod listing;
 mod memo;
@@ -13,6 +15,8 @@ mod moves;
 mod narrate;
 mod parts;
 mod step;
+#[cfg(test)]
+mod tests;
 mod transit;
 mod view;
 mod world;

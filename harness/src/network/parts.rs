@@ -150,7 +150,8 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
         let outbox = self.transit(letters.iter());
         outbox.each_arrival(self.network.links.channels, |offer, msg| {
             let (next, mut rest) = (outbox.peek(sender, offer.process, msg), letters.to_vec());
-            let event = self.events.id(rest.remove(letters.iter().take_while(|other| *other != next).count()));
+            let event =
+                self.events.id(rest.remove(letters.iter().take_while(|other| *other != next).count()));
             let (lane, rest) = (Lanes::outbox(sender) as u8, self.outboxes[sender].id(rest));
             openings.push((Opening { event, receiver: offer.process, lane, rest }, offer.task));
         });
@@ -177,7 +178,8 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
     /// The outbox once `effects` are in it, unless that is out of bounds.
     #[cold]
     pub fn post(&self, sender: Pid, outbox: u32, effects: u32) -> Option<u32> {
-        let mut outbox = self.transit(self.outboxes[sender].get(outbox).iter().chain(&**self.effects.get(effects)));
+        let mut outbox =
+            self.transit(self.outboxes[sender].get(outbox).iter().chain(&**self.effects.get(effects)));
         outbox.fits(self.network.links.channel_bound).then(|| self.outboxes[sender].id(outbox.take_all()))
     }
 
@@ -190,7 +192,8 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
 
     #[inline(never)]
     pub fn renumber<L: Lane>(&self, ids: &mut [L], by: Pid) {
-        let (mut nodes, mut letters): (_, Vec<_>) = (self.nodes_of(ids), self.letters_of(ids).cloned().collect());
+        let (mut nodes, mut letters): (_, Vec<_>) =
+            (self.nodes_of(ids), self.letters_of(ids).cloned().collect());
         self.network.renumber(by, &mut nodes, &mut letters);
         self.encode_processes(&nodes, &letters, ids, true);
     }
@@ -208,11 +211,14 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
     }
 
     fn nodes_of<L: Lane>(&self, ids: &[L]) -> Vec<P::Node> {
-        Pid::all(self.processes).map(|process| self.nodes[process].copy(ids[Lanes::node(process)].id())).collect()
+        Pid::all(self.processes)
+            .map(|process| self.nodes[process].copy(ids[Lanes::node(process)].id()))
+            .collect()
     }
 
     fn letters_of<L: Lane>(&self, ids: &[L]) -> impl Iterator<Item = &Envelope<P::Msg>> {
-        Pid::all(self.processes).flat_map(|process| &**self.outboxes[process].get(ids[Lanes::outbox(process)].id()))
+        Pid::all(self.processes)
+            .flat_map(|process| &**self.outboxes[process].get(ids[Lanes::outbox(process)].id()))
     }
 
     /// Writes the ids of `world`.
@@ -223,7 +229,13 @@ impl<P: Protocol<G>, G: Data + Default> Parts<P, G> {
 
     /// Writes the ids of `nodes` and of `letters`, which are in canonical order. If `ids` are `related` to
     /// these, parts that are as they say cost no lock.
-    fn encode_processes<L: Lane>(&self, nodes: &[P::Node], mut letters: &[Envelope<P::Msg>], ids: &mut [L], related: bool) {
+    fn encode_processes<L: Lane>(
+        &self,
+        nodes: &[P::Node],
+        mut letters: &[Envelope<P::Msg>],
+        ids: &mut [L],
+        related: bool,
+    ) {
         for (process, node) in Pid::all(self.processes).zip(nodes) {
             let outbox;
             (outbox, letters) = letters.split_at(letters.partition_point(|sent| sent.from == process));

@@ -2,7 +2,9 @@
 
 use super::adapter::WorldOf;
 use super::facts::{Census, Passage};
-use super::{Channels, Envelope, Facts, Io, MessageFacts, Network, NetworkMove, Protocol, Renumbering, World};
+use super::{
+    Channels, Envelope, Facts, Io, MessageFacts, Network, NetworkMove, Protocol, Renumbering, World,
+};
 use crate::model::{Check, Data, Footprint, Pid, Set};
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
@@ -66,7 +68,11 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             }
             NetworkMove::Duplicate { from, to, msg } => {
                 damage.duplicates += 1;
-                self.note(census.as_deref_mut(), transit.duplicate(*from, *to, msg.as_ref()), Passage::Enters);
+                self.note(
+                    census.as_deref_mut(),
+                    transit.duplicate(*from, *to, msg.as_ref()),
+                    Passage::Enters,
+                );
             }
             NetworkMove::CutOff(process) => {
                 damage.partitions += u8::from(damage.cut_off.is_empty());

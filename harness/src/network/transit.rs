@@ -176,7 +176,11 @@ impl<Msg> Transit<Msg> {
 
 impl<Msg: Data + Ord> Transit<Msg> {
     /// `letters` in their channels.
-    pub fn of(processes: usize, channels: Channels, letters: impl IntoIterator<Item = Envelope<Msg>>) -> Self {
+    pub fn of(
+        processes: usize,
+        channels: Channels,
+        letters: impl IntoIterator<Item = Envelope<Msg>>,
+    ) -> Self {
         let mut transit = Self::new(processes);
         letters.into_iter().for_each(|letter| transit.push(channels, letter));
         transit

@@ -24,7 +24,14 @@ pub struct View<'a, Node, Msg, Ghost = ()> {
 impl<'a, Node, Msg, Ghost> View<'a, Node, Msg, Ghost> {
     #[inline(always)]
     fn of(world: &'a World<Node, Msg, Ghost>, nodes: &'a [&'a Node], census: &'a Census) -> Self {
-        Self { nodes, ghost: &world.ghost, down: world.damage.down, census, transit: Some(&world.transit), outboxes: &[] }
+        Self {
+            nodes,
+            ghost: &world.ghost,
+            down: world.damage.down,
+            census,
+            transit: Some(&world.transit),
+            outboxes: &[],
+        }
     }
 
     /// Each process with its variables.
@@ -47,7 +54,12 @@ impl<'a, Node, Msg, Ghost> View<'a, Node, Msg, Ghost> {
 
     /// The first message in transit `from` one process `to` another that `pick` takes.
     #[inline]
-    pub fn find_between<T>(&self, from: Pid, to: Pid, mut pick: impl FnMut(&'a Msg) -> Option<T>) -> Option<T> {
+    pub fn find_between<T>(
+        &self,
+        from: Pid,
+        to: Pid,
+        mut pick: impl FnMut(&'a Msg) -> Option<T>,
+    ) -> Option<T> {
         let pick = |sent: &'a Envelope<Msg>| if sent.to == to { pick(&sent.msg) } else { None };
         match self.transit {
             Some(transit) => transit.between(from, to).find_map(pick),
@@ -81,7 +93,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     /// Calls `read` with `world` as properties see it.
     #[inline(always)]
     pub fn view<T>(&self, world: &WorldOf<P, G>, read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T) -> T {
-        let Some(census) = &world.census else { return Self::view_slowly(world, &self.take_census(world), read) };
+        let Some(census) = &world.census else {
+            return Self::view_slowly(world, &self.take_census(world), read);
+        };
         // Arrays of a known length are filled without a loop.
         let nodes: &[&P::Node] = match &world.nodes[..] {
             [a, b] => &[a, b],
@@ -95,7 +109,11 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     }
 
     #[inline(never)]
-    fn view_slowly<T>(world: &WorldOf<P, G>, census: &Census, read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T) -> T {
+    fn view_slowly<T>(
+        world: &WorldOf<P, G>,
+        census: &Census,
+        read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T,
+    ) -> T {
         read(&View::of(world, &world.nodes.iter().collect::<SmallVec<[_; 16]>>(), census))
     }
 }

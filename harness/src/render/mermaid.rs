@@ -163,8 +163,11 @@ impl Sketch {
         }
         self.count_rest(waiting.count(), "in transit");
         let remarks = phrases::remarks(story).into_iter().map(|(heading, text)| format!("{heading}: {text}"));
-        let verdict: Vec<_> =
-            [phrases::verdict(story)].into_iter().chain(remarks).map(|line| escape(&line, FULL)).collect();
+        let verdict: Vec<_> = [phrases::verdict(&story.ending)]
+            .into_iter()
+            .chain(remarks)
+            .map(|line| escape(&line, FULL))
+            .collect();
         self.note(None, verdict.join("<br/>"));
     }
 }

@@ -1,7 +1,7 @@
 //! What several formats say about a story. Nothing here is escaped: each format has its own rules.
 
 use crate::model::{Change, Fate, Layout, Owner, Pid, params, syntax};
-use crate::trace::{Act, Frame, Outcome, Story};
+use crate::trace::{Act, Frame, Outcome, Replayed, Story};
 
 /// Each parameter as it is typed after `-p`.
 pub(super) fn settings(story: &Story) -> impl Iterator<Item = String> {
@@ -23,9 +23,9 @@ pub(super) fn assignment(change: &Change) -> String {
     if change.path.is_empty() { change.new.to_string() } else { format!("{} = {}", change.path, change.new) }
 }
 
-/// How the story ends, in one sentence.
-pub(super) fn verdict(story: &Story) -> String {
-    match (&story.ending.outcome, story.ending.steps) {
+/// How a replay ends, in one sentence.
+pub(super) fn verdict(ending: &Replayed) -> String {
+    match (&ending.outcome, ending.steps) {
         (outcome @ Outcome::Pass, _) => outcome.to_string(),
         (outcome, 0) => format!("at the start, {outcome}"),
         (outcome, step) => format!("at step {step}, {outcome}"),

@@ -18,7 +18,7 @@ pub fn shiviz(story: &Story, out: &mut impl Write) -> io::Result<()> {
     for (number, frame) in story.frames.iter().enumerate() {
         let mut events = if number == 0 { starts(story) } else { moves(story, frame) };
         if let Some((_, text)) = events.last_mut().filter(|_| number + 1 == story.frames.len()) {
-            *text += &format!(" | {}", phrases::verdict(story));
+            *text += &format!(" | {}", phrases::verdict(&story.ending));
         }
         let looping = if loop_start.is_some_and(|start| number > start) { " (loop)" } else { "" };
         let stamps = clocks.advance(frame, events.iter().map(|(host, _)| *host));

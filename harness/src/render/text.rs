@@ -1,6 +1,7 @@
 //! A story as text: what `show` prints and what snapshots hold.
 
-use crate::model::{Owner, Value, params, syntax};
+use super::phrases;
+use crate::model::Owner;
 use crate::trace::{Frame, Outcome, Replayed, Story};
 use anstyle::{AnsiColor, Style};
 use std::fmt::{self, Display, Write};
@@ -78,13 +79,12 @@ impl Page {
     }
 
     fn ending(&mut self, ending: &Replayed) {
-        let outcome = &ending.outcome;
-        match (outcome, ending.steps) {
-            (Outcome::Pass, steps) => {
-                self.line(0, GOOD, format_args!("{outcome} over {}", count(steps, "step")))
+        let verdict = phrases::verdict(ending);
+        match ending.outcome {
+            Outcome::Pass => {
+                self.line(0, GOOD, format_args!("{verdict} over {}", count(ending.steps, "step")))
             }
-            (_, 0) => self.line(0, BAD, format_args!("at the start, {outcome}")),
-            (_, step) => self.line(0, BAD, format_args!("at step {step}, {outcome}")),
+            _ => self.line(0, BAD, format_args!("{verdict}")),
         }
         for (heading, text) in [("claim", ending.claim), ("found", &ending.explanation)] {
             if !text.is_empty() {
@@ -110,8 +110,7 @@ impl Display for Heading {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.0 {
             Owner::System => Ok(()),
-            Owner::Process(process) => write!(f, "{process}: "),
-            Owner::Named(name) => write!(f, "{name}: "),
+            named => write!(f, "{}: ", phrases::owner(named)),
         }
     }
 }
@@ -134,10 +133,7 @@ pub fn text(story: &Story, styling: Styling) -> String {
 /// [`text`] without the ending.
 pub fn steps(story: &Story, styling: Styling) -> String {
     let mut page = Page::new(styling);
-    let setting = |(name, value): &(&str, Value)| {
-        format!(" {}={}", syntax::typed_name(name), params::typed_value(value))
-    };
-    let settings: String = story.params.iter().map(setting).collect();
+    let settings: String = phrases::settings(story).map(|setting| format!(" {setting}")).collect();
     page.line(0, STRONG, format_args!("{}{settings}", story.trace.model.text));
     page.line(0, Style::new(), format_args!(""));
     page.line(0, STRONG, format_args!("start"));

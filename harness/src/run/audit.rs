@@ -8,19 +8,29 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Audit {
     Off,
-    /// The first steps and every sixteenth after them, twice each.
+    /// The first steps and every sixteenth after them, twice each; fewer if the state is large.
     Sampled,
     /// Every step, often enough to expose the order of a hash set with two members.
     Thorough,
 }
 
-impl Audit {
-    fn repeats(self, step: usize) -> usize {
-        match self {
-            Self::Thorough => 24,
-            Self::Sampled if step < 128 || step.is_multiple_of(16) => 1,
-            Self::Sampled | Self::Off => 0,
-        }
+/// How large the state of a run is, and may get.
+#[derive(Clone, Copy)]
+pub(super) struct Girth {
+    limit: usize,
+    /// At the last measurement.
+    size: usize,
+    /// Audits are this many times rarer than for a small state, as each costs time in proportion to its size.
+    rarity: usize,
+}
+
+impl Girth {
+    pub const UNMEASURED: Self = Self { limit: usize::MAX, size: 0, rarity: 1 };
+
+    fn note(&mut self, size: usize) {
+        let is_steady = size <= self.size + self.size / 8 && size <= self.limit / 4;
+        let rarity = if is_steady { (size / 1024).next_power_of_two().min(2 * self.rarity) } else { 1 };
+        (self.size, self.rarity) = (size, rarity);
     }
 }
 
@@ -35,10 +45,21 @@ fn size_limit(start: &impl Serialize) -> usize {
 }
 
 impl<M: Model> Executor<M> {
+    /// How often to make the present step again.
+    fn repeats(&self) -> usize {
+        match self.audit {
+            Audit::Thorough => 24,
+            Audit::Sampled => {
+                usize::from(self.steps < 128 || self.steps.is_multiple_of(16 * self.girth.rarity))
+            }
+            Audit::Off => 0,
+        }
+    }
+
     /// Finishes a start whose choices were `answers`.
     #[cold]
     pub(super) fn audit_start(&mut self, answers: &[u64]) -> Result<(), Failure> {
-        self.size_limit = size_limit(self.state());
+        self.girth.limit = size_limit(self.state());
         self.repeat(&mut |this, first_time| {
             if !first_time {
                 let mut answers = answers.iter();
@@ -54,7 +75,7 @@ impl<M: Model> Executor<M> {
     #[cold]
     pub(super) fn audited_step(&mut self, step: &[u32]) -> Result<(), Failure> {
         self.halt()?;
-        if self.audit.repeats(self.steps) == 0 {
+        if self.repeats() == 0 {
             self.advance(step)?;
         } else {
             let before = self.checkpoint();
@@ -65,17 +86,27 @@ impl<M: Model> Executor<M> {
                 this.advance(step)
             })?;
         }
-        // Measuring costs as much as a step, and four steps leave even a doubling state manageable.
-        if self.steps >= 128 && !self.steps.is_multiple_of(4) {
-            return Ok(());
+        if self.pulse.take_surge() {
+            self.girth.rarity = 1;
         }
+        // Measuring costs as much as a step, and four steps leave even a doubling state manageable.
+        if self.steps < 128 || self.steps.is_multiple_of(4 * self.girth.rarity) {
+            self.measure()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Fails if the state has grown beyond all reason.
+    pub fn measure(&mut self) -> Result<(), Failure> {
         let size = packed_size(self.state());
+        self.girth.note(size);
         let overgrown = match self.audit {
             // This run's start was not measured. With a wide margin, the audit of its replay will agree.
             Audit::Off => {
                 size > 8 << 20 && size > 8 * size_limit(&Choose::simplest(|it| self.model().start(it)))
             }
-            Audit::Sampled | Audit::Thorough => size > self.size_limit,
+            Audit::Sampled | Audit::Thorough => size > self.girth.limit,
         };
         if overgrown { Err(Failure::Growth(size)) } else { Ok(()) }
     }
@@ -88,7 +119,7 @@ impl<M: Model> Executor<M> {
         let first = guard(|| attempt(self, true));
         let failed = self.check.failed;
         let (state, moves) = (self.state().clone(), self.moves.items.clone());
-        for _ in 0..self.audit.repeats(self.steps) {
+        for _ in 0..self.repeats() {
             self.check.failed = None;
             self.pulse.renew();
             let again = guard(|| attempt(self, false));

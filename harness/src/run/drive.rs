@@ -59,11 +59,7 @@ pub fn drive<M: Model>(
 ) -> Result<Ending, Failure> {
     tape.clear();
     executor.guarded(|executor| {
-        executor.start(&mut |question| {
-            let index = scheduler.answer(question.size);
-            tape.start.push(index);
-            index
-        })?;
+        executor.start_recording(&mut tape.start, |question| scheduler.answer(question.size))?;
         let (mut step, mut loops) = (Vec::with_capacity(4), LoopWatch::default());
         // The rota, and the step at which it gives up.
         let mut finishing: Option<(Rota, usize)> = None;
@@ -176,11 +172,7 @@ impl LoopWatch {
     }
 
     #[inline(always)]
-    fn observe<M: Model>(
-        &mut self,
-        executor: &mut Executor<M>,
-        tape: &Tape,
-    ) -> Result<(), Failure> {
+    fn observe<M: Model>(&mut self, executor: &mut Executor<M>, tape: &Tape) -> Result<(), Failure> {
         if self.anchored {
             if !executor.keep_waiting(&mut self.waited) {
                 self.anchored = false;

@@ -1,8 +1,11 @@
 //! Steps a model and checks every property after each step.
 
+use super::audit::Girth;
 use super::guard::{Halt, guard};
 use super::{Audit, Failure, Pulse, Tick};
-use crate::model::{Check, Choose, Daemon, Menu, Model, Moves, PropertyId, PropertyKind, PropertySet, Question};
+use crate::model::{
+    Check, Choose, Daemon, Menu, Model, Moves, PropertyId, PropertyKind, PropertySet, Question,
+};
 use std::sync::Arc;
 
 /// One run after another of one model. Its buffers outlive the runs.
@@ -24,7 +27,7 @@ pub struct Executor<M: Model> {
     pub steps: usize,
     /// Like `halt_at`, it must be switched on before the start.
     pub audit: Audit,
-    pub(super) size_limit: usize,
+    pub(super) girth: Girth,
     pub pulse: Arc<Pulse>,
     /// Where to report a hang instead of running into it.
     pub halt_at: Option<Tick>,
@@ -85,7 +88,7 @@ impl<M: Model> Executor<M> {
             waiting: Vec::new(),
             steps: 0,
             audit: Audit::Off,
-            size_limit: usize::MAX,
+            girth: Girth::UNMEASURED,
             pulse,
             halt_at: None,
             serial: 0,
@@ -132,6 +135,7 @@ impl<M: Model> Executor<M> {
     pub fn start(&mut self, answer: &mut dyn FnMut(&Question) -> u64) -> Result<(), Failure> {
         (self.state, self.steps, self.tick, self.check.failed) = (None, 0, Tick(0), None);
         (self.serial, self.check.footprint) = (self.serial.wrapping_add(1), None);
+        self.girth = Girth::UNMEASURED;
         self.waiting.clear();
         self.waiting.resize(self.check.marks.len(), 0);
         self.pulse.set_wary(self.audit != Audit::Off || self.halt_at.is_some());
@@ -153,6 +157,18 @@ impl<M: Model> Executor<M> {
             return self.settle(PropertySet::default());
         }
         self.audit_start(&answers)
+    }
+
+    /// Like [`start`](Self::start), and appends the answers to `record`.
+    pub fn start_recording(
+        &mut self,
+        record: &mut Vec<u64>,
+        mut answer: impl FnMut(&Question) -> u64,
+    ) -> Result<(), Failure> {
+        self.start(&mut |question| {
+            record.push(answer(question));
+            record[record.len() - 1]
+        })
     }
 
     #[inline]
@@ -181,7 +197,11 @@ impl<M: Model> Executor<M> {
 
     #[inline(never)]
     pub(super) fn advance(&mut self, step: &[u32]) -> Result<(), Failure> {
-        let must_be_inside = if !Self::HAS_CLOSURE || self.is_fault(step) { PropertySet::default() } else { self.check.inside };
+        let must_be_inside = if !Self::HAS_CLOSURE || self.is_fault(step) {
+            PropertySet::default()
+        } else {
+            self.check.inside
+        };
         let state = self.state.as_mut().expect("the run has started");
         make_step(&self.model, state, &self.moves, step, &mut self.chosen, &mut self.check);
         match self.check.failed {
@@ -239,7 +259,10 @@ impl<M: Model> Executor<M> {
 
     /// Goes back to `checkpoint`. The count of steps stays.
     pub fn rewind(&mut self, checkpoint: &Checkpoint<M>) {
-        self.state = Some(checkpoint.state.clone());
+        match &mut self.state {
+            Some(state) => state.clone_from(&checkpoint.state),
+            none => *none = Some(checkpoint.state.clone()),
+        }
         (self.check.inside, self.check.failed) = (checkpoint.inside, None);
         self.waiting.clone_from(&checkpoint.waiting);
         self.moves.clone_from(&checkpoint.moves);

@@ -54,6 +54,8 @@ pub struct Pulse {
     asides: AtomicU64,
     /// Whether the run's steps need more than being made. One flag keeps all reasons out of the hot loop.
     wary: AtomicBool,
+    /// Whether memory has surged since the thread last asked.
+    surged: AtomicBool,
 }
 
 impl Pulse {
@@ -86,6 +88,10 @@ impl Pulse {
     #[inline]
     pub fn is_wary(&self) -> bool {
         self.wary.load(Relaxed)
+    }
+
+    pub fn take_surge(&self) -> bool {
+        self.surged.load(Relaxed) && self.surged.swap(false, Relaxed)
     }
 
     /// Runs `body`, which calls `prepare`, `draw` or `without`, between two runs.
@@ -135,6 +141,7 @@ impl Watchdog {
         // A state that doubles would use up the memory long before one step used up the time.
         let surges = self.memory.surges();
         for (pulse, last, looks) in &mut self.watched {
+            pulse.surged.fetch_or(surges, Relaxed);
             pulse.wary.fetch_or(surges, Relaxed);
             let beat = pulse.beat.load(Relaxed);
             *looks = if beat != 0 && beat == std::mem::replace(last, beat) { *looks + 1 } else { 0 };

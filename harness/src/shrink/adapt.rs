@@ -29,12 +29,10 @@ pub fn adapt<M: Model>(trace: &Trace) -> Result<Verified, Error> {
         (executor.audit, executor.halt_at) = (Audit::Sampled, halt_at);
         let result = executor.guarded(|executor| {
             let (mut labeller, mut step) = (Labeller::default(), Vec::new());
-            executor.start(&mut |question: &Question| {
+            executor.start_recording(&mut tape.start, |question: &Question| {
                 let label = labeller.label(question.process, question.name);
                 let entry = start.iter().find(|entry| entry.name == label);
-                tape.start
-                    .push(entry.and_then(|entry| (question.index_of)(&entry.value.text).ok()).unwrap_or(0));
-                tape.start[tape.start.len() - 1]
+                entry.and_then(|entry| (question.index_of)(&entry.value.text).ok()).unwrap_or(0)
             })?;
             for (number, wanted) in steps.iter().enumerate() {
                 loop_start = loop_start.or((old_loop == Some(number)).then_some(tape.len()));

@@ -7,6 +7,9 @@ use crate::run::{Tape, aside, catch, prepare};
 use crate::trace::Pick;
 use rustc_hash::FxHashMap;
 
+/// More processes than this make a failure worth looking for afresh before it is edited.
+const MANY: usize = 12;
+
 /// Shrinks the run that `tape` records.
 pub fn run<M: Model>(bench: &mut Bench<M>, tape: &Tape) {
     let mut steps = Vec::new();
@@ -22,8 +25,13 @@ pub fn run<M: Model>(bench: &mut Bench<M>, tape: &Tape) {
     // A long trace earns more effort, but never enough to try every step of it against every other.
     bench.fuel = 3_000_000 + 64 * tape.len() as i64 * Bench::toll(&bench.best.model);
     let original = bench.best.model.clone();
-    edit(bench);
     let (mut wander_fuel, mut search_fuel) = (wander::FUEL, 250_000);
+    // Among many processes each edit is dear, and most failures need only a few. So look there first.
+    if original.processes() > MANY {
+        let _ = shortcut::among_few(bench, &mut { search_fuel })
+            || wander::among_few(bench, &mut { wander_fuel });
+    }
+    edit(bench);
     while !bench.is_spent()
         && (wander::find(bench, &original, &mut wander_fuel) || shortcut::find(bench, &mut search_fuel))
     {

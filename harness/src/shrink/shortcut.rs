@@ -5,7 +5,7 @@
 
 use super::case::{Bench, Start, Step, hash, make};
 use super::passes::{accepted, picks_without, with_fewer_processes};
-use crate::model::{Choose, Daemon, Model, Pid, each_start_then};
+use crate::model::{Choose, Model, Pid, each_start_then};
 use crate::run::{Checkpoint, Executor, Failure, catch};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -17,12 +17,7 @@ pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
     if case.failure.loop_start().is_some() || length < 2 {
         return false;
     }
-    // The fewest processes first, from every start: those searches are the cheapest and gain the most.
-    let mut smaller = with_fewer_processes(&case.model);
-    smaller.retain(|model| model.processes() <= 3);
-    if smaller.iter().rev().any(|model| search(bench, model, &first_starts(model), &[], length, fuel))
-        || search(bench, &case.model, &[case.indices()], &[], length - 1, fuel)
-    {
+    if among_few(bench, fuel) || search(bench, &case.model, &[case.indices()], &[], length - 1, fuel) {
         return true;
     }
     for gone in Pid::all(processes).rev().filter(|_| processes <= 16) {
@@ -45,6 +40,15 @@ pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
             let kept = &case.steps[..length - length / share];
             search(bench, &case.model, &[case.indices()], kept, length - 1, fuel)
         })
+}
+
+/// Like [`find`], with up to three processes and from every start. Those searches are the cheapest and
+/// gain the most.
+pub fn among_few<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
+    let (smaller, length) = (with_fewer_processes(&bench.best.model), bench.best.steps.len());
+    let mut few = smaller.iter().rev().take_while(|model| model.processes() <= 3);
+    bench.best.failure.loop_start().is_none()
+        && few.any(|model| search(bench, model, &first_starts(model), &[], length, fuel))
 }
 
 /// The choices of the first initial states.
@@ -150,7 +154,7 @@ fn steps_from<M: Model>(
     let mut steps = Vec::new();
     let _ = executor.guarded(|executor| -> Result<(), Failure> {
         let regular = executor.menu().offers.len();
-        if executor.menu().groups().count() <= 16 || executor.model().daemon() == Daemon::Central {
+        if executor.menu().breadth() <= 1 << 20 {
             executor.menu().each_step(&mut |step| {
                 steps.push(step.into());
                 steps.len() < MOST

@@ -18,16 +18,27 @@ const RUNS: usize = 32;
 /// Looks for a shorter case with up to `fuel` steps. Says whether it found one.
 /// `original` has the parameters from before any edit.
 pub fn find<M: Model>(bench: &mut Bench<M>, original: &M, fuel: &mut i64) -> bool {
-    let (model, length) = (bench.best.model.clone(), bench.best.steps.len());
-    if bench.best.failure.loop_start().is_some() || length < 2 {
-        return false;
-    }
-    let (fewer, mut rng) = (with_fewer_processes(&model), Rng::with_seed(fuel.cast_unsigned()));
+    let (model, fewer) = (bench.best.model.clone(), with_fewer_processes(&bench.best.model));
     // The edits may have removed a process that a shorter run needs.
     let mut more = with_fewer_processes(original);
     more.push(original.clone());
     more.retain(|other| other.processes() == model.processes() + 1);
     let bases: Vec<&M> = fewer.iter().rev().take(4).chain([&model]).chain(&more).collect();
+    among(bench, &bases, fuel)
+}
+
+/// Like [`find`], with up to six processes.
+pub fn among_few<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
+    let fewer = with_fewer_processes(&bench.best.model);
+    among(bench, &fewer.iter().filter(|model| model.processes() <= 6).collect::<Vec<_>>(), fuel)
+}
+
+/// Runs instances like one of the `bases`.
+fn among<M: Model>(bench: &mut Bench<M>, bases: &[&M], fuel: &mut i64) -> bool {
+    let (length, mut rng) = (bench.best.steps.len(), Rng::with_seed(fuel.cast_unsigned()));
+    if bench.best.failure.loop_start().is_some() || length < 2 || bases.is_empty() {
+        return false;
+    }
     while *fuel > 0 && !bench.is_spent() {
         let base = bases[rng.u32(..bases.len() as u32) as usize].clone();
         let mut model = lowered_at_random(base, SIZES, &mut rng);
@@ -78,10 +89,7 @@ fn walk<M: Model>(
     start: &mut Vec<u64>,
     steps: &mut Vec<Step<M>>,
 ) -> Result<(), Failure> {
-    executor.start(&mut |question| {
-        start.push(rng.u64(..question.size));
-        start[start.len() - 1]
-    })?;
+    executor.start_recording(start, |question| rng.u64(..question.size))?;
     let mut step = Vec::new();
     while steps.len() < longest && executor.within_bounds() {
         let faults = if rng.u8(..8) == 0 { executor.fault_menu().offers.len() as u32 } else { 0 };

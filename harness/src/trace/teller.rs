@@ -4,7 +4,7 @@ use super::notes::Notes;
 use super::player::Observer;
 use super::replay::run;
 use super::{Act, Frame, Outcome, Replay, Story, Trace, replay};
-use crate::model::{Error, Model, Pid, Scene, Value, params};
+use crate::model::{Check, Error, Model, Pid, Scene, Value, params};
 use crate::run::{Audit, Executor, Failure, Pulse, blame, guard, patience, supervise};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -27,6 +27,7 @@ fn retell<M: Model>(trace: Trace, replayed: Replay<M>, pulse: Arc<Pulse>) -> Res
     let mut teller = Teller::<M> {
         notes: Notes::default(),
         before: None,
+        last_step: Vec::new(),
         renumbers: false,
         wrecked_at: (ending.outcome != Outcome::Pass).then_some(ending.steps),
         error: None,
@@ -57,7 +58,9 @@ fn retell<M: Model>(trace: Trace, replayed: Replay<M>, pulse: Arc<Pulse>) -> Res
 
 struct Teller<M: Model> {
     notes: Notes,
+    /// The state before the last step. It follows by making the same steps, which is cheaper than copying.
     before: Option<M::State>,
+    last_step: Vec<M::Move>,
     renumbers: bool,
     /// The step that fails, and may leave a state that cannot be described.
     wrecked_at: Option<usize>,
@@ -84,6 +87,10 @@ impl<M: Model> Observer<M> for Teller<M> {
 impl<M: Model> Teller<M> {
     fn narrate(&mut self, executor: &Executor<M>, step: &[u32]) -> Result<(), Failure> {
         let (model, state) = (executor.model(), executor.state());
+        if let Some(before) = self.before.as_mut().filter(|_| !self.last_step.is_empty()) {
+            model.step(before, &self.last_step, &mut Check::idle(M::PROPERTIES));
+        }
+        self.last_step = step.iter().map(|&at| executor.moves.items[at as usize].clone()).collect();
         self.notes.frames.push(Frame { fault: executor.is_fault(step), ..Frame::default() });
         for &at in step {
             let (chosen, process) =
@@ -113,7 +120,8 @@ impl<M: Model> Teller<M> {
             self.notes.frames.push(Frame::default());
         }
         model.depict(state, self.before.as_ref(), &mut scene);
-        if self.before.replace(state.clone()).is_none() {
+        if self.before.is_none() {
+            self.before = Some(state.clone());
             self.notes.start.clone_from(&scene.parts);
             model.letters(state).into_iter().for_each(|letter| self.notes.send(letter));
         }

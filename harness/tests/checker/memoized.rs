@@ -3,7 +3,7 @@
 use crate::generated::seeds;
 use crate::maze::mix;
 use crate::search::{check, counterexample, setup};
-use schedfuzz_harness::network::Renumbering;
+use schedfuzz_harness::network::{Facts, MessageFacts, Renumbering};
 use schedfuzz_harness::prelude::*;
 use schedfuzz_harness::trace::Outcome;
 use std::collections::BTreeSet;
@@ -80,12 +80,35 @@ impl Protocol<bool> for Chatter {
         *parity ^= sent.msg == Msg::Word(true);
     }
 
+    fn facts(&self, me: Pid, node: &u8, facts: &mut Facts) {
+        facts.set(0, *node == 1);
+        facts.mention(me, (*node).into());
+    }
+
+    fn message_facts(&self, letter: &Envelope<Msg>, facts: &mut MessageFacts) {
+        facts.count(0, letter.to);
+        facts.mention(letter.from, 2);
+    }
+
     fn renumber(&self, state: &mut Renumbering<u8, Msg>) {
         state.nodes.swap(0, state.by.index());
         state.messages().for_each(|msg| *msg = Msg::Word(*msg == Msg::Word(false)));
     }
 
     fn check(&self, view: &View<u8, Msg, bool>, check: &mut Check) {
+        assert_eq!(view.facts()[0], view.those(|node| *node == 1));
+        assert_eq!(view.count(0).total as usize, view.messages().count());
+        for (process, node) in view.processes() {
+            let (count, arriving) = (view.count(0), view.messages().filter(|it| it.to == process).count());
+            assert_eq!(
+                (count.some.contains(process), count.many.contains(process)),
+                (arriving > 0, arriving > 1)
+            );
+            let sent = view.messages().any(|it| it.from == process);
+            assert!(view.ceilings()[process] >= u32::from(*node).max(2 * u32::from(sent)));
+            let first = view.messages().find(|it| (it.from, it.to) == (Pid(1), process)).map(|it| it.msg);
+            assert_eq!(view.find_between(Pid(1), process, |msg| Some(*msg)), first);
+        }
         let everything = (self.seed, view.nodes, view.ghost, view.messages().collect::<Vec<_>>());
         check.holds(GLOBAL, !mix(everything).is_multiple_of(300), String::new);
         check.each_leads_to(
@@ -153,11 +176,14 @@ fn both_searches_agree_on_generated_protocols() {
     let mut outcomes = BTreeSet::new();
     for seed in seeds(24) {
         let (channels, bound) = [("fifo", 1), ("fifo", 2), ("fifo", 1), ("unordered", 2)][seed as usize % 4];
-        for only in ["global", "local", "answered"] {
-            let params =
-                format!("seed={seed} processes=2 channels={channels} channel-bound={bound} --only {only}");
+        // Three processes have code of their own, and too many states unless something fails.
+        for (processes, only) in [(2, "global"), (3, "global"), (2, "local"), (2, "answered")] {
+            let params = format!(
+                "seed={seed} processes={processes} channels={channels} channel-bound={bound} --only {only}"
+            );
             let memoized = summary::<ChatterModel>(&params);
             assert_eq!(memoized, summary::<Plain<ChatterModel>>(&params), "{params}");
+            assert!(!matches!(memoized.0, Outcome::Panic(_)), "{params}: {}", memoized.0);
             outcomes.insert(memoized.0.to_string());
         }
     }

@@ -55,8 +55,9 @@ impl System {
     }
 
     fn load(&mut self, state: &State) {
-        (self.nodes, self.transit) = self.model
-            .view(state, |view| (view.nodes.iter().copied().cloned().collect(), view.messages().cloned().collect()));
+        (self.nodes, self.transit) = self.model.view(state, |view| {
+            (view.nodes.iter().copied().cloned().collect(), view.messages().cloned().collect())
+        });
     }
 
     fn state(&self) -> State {

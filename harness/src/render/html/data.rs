@@ -135,7 +135,7 @@ impl<'a> Data<'a> {
             processes: story.processes,
             edges: &story.edges,
             fails: story.ending.outcome != Outcome::Pass,
-            verdict: Words(phrases::verdict(story)),
+            verdict: Words(phrases::verdict(&story.ending)),
             remarks: phrases::remarks(story)
                 .into_iter()
                 .map(|(heading, text)| (heading, Words(text)))

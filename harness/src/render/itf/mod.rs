@@ -51,7 +51,7 @@ fn meta(story: &Story) -> BTreeMap<&'static str, String> {
         ("format", "ITF".into()),
         ("source", story.trace.model.text.clone()),
         ("status", status.into()),
-        ("description", phrases::verdict(story)),
+        ("description", phrases::verdict(&story.ending)),
     ]);
     meta.extend(story.ending.outcome.property().map(|name| ("property", name.into())));
     meta.extend(phrases::remarks(story));
