@@ -23,7 +23,8 @@ fn a_mistyped_name_gets_the_nearest() {
         ("fuzz raft-elect", "raft-election"),
         ("check paxos -p proposer=1", "proposers"),
         ("fuzz paxos -p crash=1", "crashes"),
-        ("check paxos -p fault=broken-promis", "BrokenPromise"),
+        ("check paxos -p fault=broken-promis", "broken-promise"),
+        ("check paxos -p fault=BrokenPromis", "BrokenPromise"),
         ("check paxos --only agrement", "agreement"),
         ("fuzz raft-election --only elected,election-safty", "election-safety"),
     ] {
@@ -42,6 +43,7 @@ fn the_examples_in_the_help_are_understood() {
         let examples: Vec<_> = help.lines().filter_map(|line| line.strip_prefix("  schedfuzz ")).collect();
         assert!(!examples.is_empty(), "{command} has no example");
         for example in examples {
+            let example = example.replace("MODEL", "dijkstra-k").replace("PROPERTY", "convergence");
             let words = shlex::split(example.split(" > ").next().unwrap()).unwrap();
             let mut words: Vec<_> = words.iter().map(String::as_str).collect();
             if matches!(words[0], "fuzz" | "check") {

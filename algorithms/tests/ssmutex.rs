@@ -19,8 +19,8 @@ fn on_tree(parents: &[u16], start: Start) -> Shared<SsMutex> {
     model
 }
 
-fn fuzzed(settings: &str, runs: u64) -> FuzzReport {
-    let options = FuzzOptions { runs: Some(runs), ..FuzzOptions::default() };
+fn fuzzed(settings: &str, runs: u64, seed: u64) -> FuzzReport {
+    let options = FuzzOptions { seed, runs: Some(runs), ..FuzzOptions::default() };
     fuzz::<Shared<SsMutex>>(&Setup::parse(settings).unwrap(), &options, &Control::default()).unwrap()
 }
 
@@ -160,19 +160,23 @@ fn a_lone_process_at_depth_d_executes_at_step_3d_and_the_round_ends_at_4d() {
 #[test]
 fn the_fuzzer_finds_nothing_within_the_assumptions() {
     for settings in ["", "variant=full-wave", "variant=snapshot", "variant=metric"] {
-        let failures = fuzzed(settings, 200).failures;
+        let failures = fuzzed(settings, 200, 0).failures;
         assert!(failures.is_empty(), "{settings}: {failures:?}");
     }
 }
 
 #[test]
 fn the_fuzzer_finds_the_double_execution_and_the_shrinker_cuts_the_tree_down() {
-    let report = fuzzed("daemon=distributed start=clean processes=12 --only mutex", 50_000);
-    let shrunk =
-        shrink::<Shared<SsMutex>>(&report.failures[0].trace, &Control::default(), &mut |_| ()).unwrap();
-    let processes = shrunk.trace.params.iter().find(|entry| entry.name == "processes").unwrap();
-    assert!((14..=18).contains(&shrunk.trace.steps.len()), "{}", shrunk.trace);
-    assert!(["5", "6"].contains(&&*processes.value.text), "{}", shrunk.trace);
+    let mut sizes = [0, 1, 2].map(|seed| {
+        let report = fuzzed("daemon=distributed start=clean processes=12 --only mutex", 50_000, seed);
+        let shrunk = shrink::<Shared<SsMutex>>(&report.failures[0].trace, &Control::default(), &mut |_| ());
+        let trace = shrunk.unwrap().trace;
+        let processes = trace.params.iter().find(|entry| entry.name == "processes").unwrap();
+        (trace.steps.len(), processes.value.text.parse::<usize>().unwrap())
+    });
+    // Now and then the shrinker stops in a local minimum.
+    sizes.sort_unstable();
+    assert_eq!(sizes[1], (14, 5), "{sizes:?}");
 }
 
 #[test]

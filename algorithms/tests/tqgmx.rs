@@ -110,6 +110,15 @@ fn each_seeded_fault_shrinks_to_within_a_quarter_of_its_shortest() {
 }
 
 #[test]
+fn a_failure_among_64_processes_shrinks_as_far_as_one_among_few() {
+    let params = "processes=64 groups=3 requests=3 coterie=majority fault=no-group-check --only safety";
+    let raw = fuzz("tqgmx", params, 1, 1000).0.unwrap();
+    assert!(raw.trace.steps.len() > 50);
+    let shrunk = (model("tqgmx").shrink)(&raw.trace, &Control::default(), &mut |_| ()).unwrap().trace;
+    assert_eq!((shrunk.steps.len(), shrunk.outcome), (4, raw.trace.outcome));
+}
+
+#[test]
 fn formula_23_is_false_as_printed_from_three_processes_on() {
     let trace = counterexample("--only inv23-printed");
     assert_eq!((trace.outcome, trace.steps.len()), (Outcome::Violation("inv23-printed".into()), 4));

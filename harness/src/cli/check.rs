@@ -13,9 +13,8 @@ use std::time::Duration;
 /// Search every state, and give a shortest counterexample
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  schedfuzz check tqgmx -p processes=3 -p groups=3
-  schedfuzz check tqgmx --only inv23-printed
-  schedfuzz check ssmutex -p 'parents=[0,1,1,2]' -p start=any --memory 8G --time 10m")]
+  schedfuzz check MODEL -p processes=3
+  schedfuzz check MODEL --only PROPERTY --memory 8G --time 10m")]
 pub struct Check {
     #[command(flatten)]
     instance: Instance,

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 /// Add a trace to corpus/, and its snapshot to snapshots/
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  schedfuzz save traces/tqgmx-liveness-1a2b3c4d.ron lost-request")]
+#[command(after_help = "Example:\n  schedfuzz save TRACE.ron lost-request")]
 pub struct Save {
     /// The trace
     path: PathBuf,
@@ -63,7 +63,7 @@ impl Save {
 /// Each trace keeps its schedule, less the steps that are no longer possible, and gets its present
 /// outcome. One in corpus/ also gets a new snapshot.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  schedfuzz accept corpus/tqgmx/lost-request.ron")]
+#[command(after_help = "Example:\n  schedfuzz accept corpus/MODEL/lost-request.ron")]
 pub struct Accept {
     /// Trace files, or folders of them
     #[arg(required = true)]

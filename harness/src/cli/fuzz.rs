@@ -15,9 +15,9 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// Search schedules at random, shrink a failure and write its trace
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  schedfuzz fuzz tqgmx --time 1m
-  schedfuzz fuzz tqgmx -p processes=5 -p fault=no-token-drain
-  schedfuzz fuzz dijkstra-k -p processes=20 --maximize convergence")]
+  schedfuzz fuzz MODEL --time 1m
+  schedfuzz fuzz MODEL -p processes=5 --only PROPERTY
+  schedfuzz fuzz MODEL -p processes=20 --maximize PROPERTY")]
 pub struct Fuzz {
     #[command(flatten)]
     instance: Instance,

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 /// Join the results of `fuzz --shard`: summed statistics, each distinct failure, and missing shards
 #[derive(clap::Args)]
 #[command(after_help = "Example:
-  parallel schedfuzz fuzz tqgmx --runs 1000000 --keep-going --threads 1 --shard {}/8 --out shards ::: {0..7}
+  parallel schedfuzz fuzz MODEL --runs 1000000 --keep-going --threads 1 --shard {}/8 --out shards ::: {0..7}
   schedfuzz merge shards
 
 Exit status: 0 no violation, 1 violation, 2 bad input, 3 no violation but shards are missing")]

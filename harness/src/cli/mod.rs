@@ -21,11 +21,11 @@ use console::Console;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
-  schedfuzz list tqgmx
-  schedfuzz fuzz tqgmx -p fault=no-forward
-  schedfuzz check tqgmx -p processes=3 -p groups=3
-  schedfuzz show traces/tqgmx-liveness-1a2b3c4d.ron --format html > trace.html
-  schedfuzz save traces/tqgmx-liveness-1a2b3c4d.ron lost-request
+  schedfuzz list
+  schedfuzz fuzz MODEL --time 1m
+  schedfuzz check MODEL -p processes=3
+  schedfuzz show TRACE.ron --format html > trace.html
+  schedfuzz save TRACE.ron lost-request
 
 Exit status: 0 no violation, 1 violation, 2 bad input, 3 incomplete check or campaign";
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   schedfuzz replay corpus
-  schedfuzz replay fuzz/artifacts/tqgmx_sched/crash-0123 --model tqgmx -p fault=no-forward
+  schedfuzz replay fuzz/artifacts/TARGET/crash-0123 --model MODEL -p processes=5
 
 Exit status: 0 as recorded, 1 not as recorded, 2 a trace does not load or replay.
 An artifact records nothing, so it gives 1 for a violation.")]

@@ -14,14 +14,17 @@ use std::ops::Range;
 const PLAIN: [Strategy; 5] =
     [Strategy::Uniform, Strategy::Swarm, Strategy::Pct, Strategy::Pos, Strategy::Sleep];
 
-/// Uniform comes first, as it is the quickest to find a shallow failure.
-const MIX: [Strategy; 8] = [
+/// Uniform comes first, as it is the quickest to find a shallow failure. With two runs in five, it keeps
+/// the mix within about 2.5 times its own steps where only it does well.
+const MIX: [Strategy; 10] = [
+    Strategy::Uniform,
     Strategy::Uniform,
     Strategy::Sleep,
     Strategy::Pos,
     Strategy::Swarm,
     Strategy::Uniform,
     Strategy::Pct,
+    Strategy::Uniform,
     Strategy::Sleep,
     Strategy::Feedback,
 ];

@@ -93,7 +93,9 @@ pub(crate) fn set<A: Algorithm>(algorithm: &mut A, key: &str, text: &str) -> Res
     for spelling in spellings(text.trim()) {
         // One whole value, so that the text cannot reach into other fields.
         let whole = ron::value::RawValue::from_ron(&spelling).map_err(|error| syntax::explain(error.code));
-        match whole.and_then(|_| syntax::parse(&replacing(&tree, name, &spelling))) {
+        let all = replacing(&tree, name, &spelling);
+        let is_bare = text.trim().starts_with(char::is_lowercase);
+        match whole.and_then(|_| if is_bare { syntax::parse_typed(&all) } else { syntax::parse(&all) }) {
             Ok(changed) => {
                 *algorithm = changed;
                 return Ok(name);

@@ -19,6 +19,23 @@ pub fn print<T: Serialize + ?Sized>(value: &T) -> String {
 
 /// Reads a value, and refuses fields that its type would ignore.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Error> {
+    parse_explaining(text, explain)
+}
+
+/// Like [`parse`], for a value that was typed as a bare name. An error spells names the same way.
+pub fn parse_typed<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Error> {
+    parse_explaining(text, |error| match error {
+        ron::Error::NoSuchEnumVariant { expected, found, .. } => {
+            Error::unknown("name", &typed_name(&found), expected.iter().map(|name| typed_name(name)))
+        }
+        other => explain(other),
+    })
+}
+
+fn parse_explaining<'a, T: Deserialize<'a>>(
+    text: &'a str,
+    explain: fn(ron::Error) -> Error,
+) -> Result<T, Error> {
     let mut reader =
         ron::Deserializer::from_str_with_options(text, &dialect()).map_err(|e| explain(e.code))?;
     let mut ignored = None;

@@ -86,7 +86,7 @@ impl<M: Model> Executor<M> {
                 this.advance(step)
             })?;
         }
-        if self.pulse.take_surge() {
+        if self.expects_growth || self.pulse.take_surge() {
             self.girth.rarity = 1;
         }
         // Measuring costs as much as a step, and four steps leave even a doubling state manageable.
@@ -98,7 +98,7 @@ impl<M: Model> Executor<M> {
     }
 
     /// Fails if the state has grown beyond all reason.
-    pub fn measure(&mut self) -> Result<(), Failure> {
+    fn measure(&mut self) -> Result<(), Failure> {
         let size = packed_size(self.state());
         self.girth.note(size);
         let overgrown = match self.audit {

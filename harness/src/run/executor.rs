@@ -27,6 +27,8 @@ pub struct Executor<M: Model> {
     pub steps: usize,
     /// Like `halt_at`, it must be switched on before the start.
     pub audit: Audit,
+    /// Makes the audit measure the state often, so that a trace of growth always ends at the same step.
+    pub expects_growth: bool,
     pub(super) girth: Girth,
     pub pulse: Arc<Pulse>,
     /// Where to report a hang instead of running into it.
@@ -88,6 +90,7 @@ impl<M: Model> Executor<M> {
             waiting: Vec::new(),
             steps: 0,
             audit: Audit::Off,
+            expects_growth: false,
             girth: Girth::UNMEASURED,
             pulse,
             halt_at: None,

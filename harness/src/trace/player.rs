@@ -1,7 +1,7 @@
 //! Making a trace's choices and steps, each exactly as it is written.
 
 use super::explain::why_disabled;
-use super::{Labeller, Outcome, Pick, Schedule, Snippet, Step, Trace, parse_step};
+use super::{Labeller, Pick, Schedule, Snippet, Step, Trace, parse_step};
 use crate::model::{Error, Model, Question, Value, changes};
 use crate::run::{Executor, Failure, Ledger, Stopwatch, Tape};
 use rustc_hash::FxHashMap;
@@ -59,10 +59,6 @@ impl<M: Model> Player<'_, M> {
             made?;
             consult(executor);
             executor.keep_waiting(&mut self.waited);
-        }
-        if self.trace.outcome == Outcome::Growth {
-            // Growth is looked for now and then, and the search may have looked at another step.
-            executor.measure()?;
         }
         let (Some(anchor), Some(start)) = (anchor, self.trace.loop_start) else { return Ok(()) };
         let closes = self.refuse(|this| this.check_closed(&anchor, executor.state(), start)).is_some();

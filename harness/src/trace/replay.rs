@@ -67,6 +67,7 @@ pub(super) fn run<M: Model>(
 ) -> Result<Attempt<M>, Error> {
     let mut executor = Executor::new(model.clone(), checked, pulse);
     (executor.audit, executor.halt_at, executor.check.explanation) = (audit, halt_at, Some(String::new()));
+    executor.expects_growth = trace.outcome == Outcome::Growth;
     let mut player = Player {
         trace,
         schedule: Schedule { model, checked, start: Vec::new(), steps: Vec::new(), failure: None },

@@ -5,8 +5,9 @@ use crate::memoized::ChatterModel;
 use crate::search::{STRATEGIES, check, counterexample, fuzz, runs, setup};
 use schedfuzz_harness::Model;
 use schedfuzz_harness::check::CheckReport;
-use schedfuzz_harness::fuzz::FuzzOptions;
+use schedfuzz_harness::fuzz::{FuzzOptions, FuzzReport};
 use std::fmt::Debug;
+use std::time::Duration;
 
 /// The report on one thread, once those on two and eight have been found to be the same.
 fn same_on_any<T: Debug>(context: &str, report: impl Fn(usize) -> T) -> T {
@@ -57,7 +58,8 @@ fn fuzz_gives_the_same_report() {
             let options = FuzzOptions { seed: 7, strategy, keep_going, ..runs(400) };
             let context = format!("{strategy:?} with {params}");
             let report = same_on_any(&context, |threads| {
-                fuzz::<Maze>(&setup(params), threads, options.clone()).unwrap()
+                let report = fuzz::<Maze>(&setup(params), threads, options.clone()).unwrap();
+                FuzzReport { searched: Duration::ZERO, ..report }
             });
             assert_eq!(report.failures.len(), failures, "{context}");
         }

@@ -8,6 +8,10 @@ use schedfuzz_harness::model::PropertyKind;
 
 type Case = (&'static str, fn() -> System, fn(&mut System));
 
+fn acknowledging() -> System {
+    leaving().after(&[deliver(0, 1)])
+}
+
 const CASES: &[Case] = &[
     ("safety", session, |s| s.nodes[1].grp = Some(Group(1))),
     ("inv1", quiet, |s| s.forge_token(2)),
@@ -49,6 +53,20 @@ const CASES: &[Case] = &[
     ("inv35", leaving, |s| s.nodes[0].acqs = set(&[2])),
     ("inv36", leaving, |s| s.nodes[0].leaving = false),
     ("inv37", leaving, |s| s.token().g_size = 1),
+    // Each of these is regular in all ways but one, so that it gets past a comparison of sets that lacks it.
+    ("inv24", quiet, |s| {
+        s.received.push(letter(2, 1, Msg::Subtoken));
+        s.transit.push(letter(1, 2, Msg::Release));
+    }),
+    ("inv27", acknowledging, |s| {
+        s.nodes[0].acqs = set(&[1]);
+        s.transit.push(letter(0, 1, Msg::Acquired));
+    }),
+    ("inv28", quiet, |s| s.received.iter_mut().for_each(|letter| letter.from = Pid(2))),
+    ("inv29", acknowledging, |s| {
+        s.received.extend([letter(0, 1, Msg::Acquired), letter(0, 1, Msg::Leave)]);
+        s.transit.push(letter(1, 0, Msg::Ack));
+    }),
 ];
 
 #[test]

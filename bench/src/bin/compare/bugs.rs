@@ -31,6 +31,28 @@ const FAULTS: &[(&str, &str, &str)] = &[
 /// Stateright's model has this many of the faults, from the first on.
 const IN_STATERIGHT: usize = 7;
 
+/// The failures of other models: the name, the model, the property and the parameters.
+const OTHERS: &[(&str, &str, &str, &str)] = &[
+    ("SSMutex, double execution", "ssmutex", "mutex", "daemon=distributed start=clean"),
+    ("Paxos, 3 processes", "paxos", "agreement", "processes=3 proposers=2 fault=broken-promise"),
+    ("Paxos, 5 processes", "paxos", "agreement", "processes=5 proposers=2 fault=broken-promise"),
+    (
+        "Raft, 3 processes",
+        "raft-election",
+        "election-safety",
+        "processes=3 fault=volatile-vote crashes=1 timeouts=2",
+    ),
+    (
+        "Raft, 5 processes",
+        "raft-election",
+        "election-safety",
+        "processes=5 fault=volatile-vote crashes=1 timeouts=2",
+    ),
+];
+
+/// The models that have a cargo-fuzz target.
+const WITH_TARGET: [&str; 2] = ["tqgmx", "ssmutex"];
+
 struct Bug {
     name: &'static str,
     model: &'static str,
@@ -46,13 +68,14 @@ fn bugs() -> impl Iterator<Item = Bug> {
         let stateright = (index < IN_STATERIGHT).then(|| format!("{params} properties={property}"));
         Bug { name, model: "tqgmx", property, params: format!("{params} coterie=majority"), stateright }
     });
-    seeded.chain([Bug {
-        name: "SSMutex, double execution",
-        model: "ssmutex",
-        property: "mutex",
-        params: "daemon=distributed start=clean".into(),
+    let others = OTHERS.iter().map(|&(name, model, property, params)| Bug {
+        name,
+        model,
+        property,
+        params: params.into(),
         stateright: None,
-    }])
+    });
+    seeded.chain(others)
 }
 
 /// The median effort over the seeds. If most tries reach the cap, it is the least that those spent.
@@ -77,7 +100,7 @@ struct Row {
     name: &'static str,
     /// In the order of `STRATEGIES`.
     strategies: [Effort; STRATEGIES.len()],
-    libfuzzer: Effort,
+    libfuzzer: Option<Effort>,
     stateright: Option<Effort>,
     /// What the mix's first failures were shrunk to.
     lengths: Vec<f64>,
@@ -99,9 +122,11 @@ fn measure(tools: &Tools, Bug { name, model, property, params, stateright }: Bug
             effort
         })
     });
-    let libfuzzer = hunt(|seed| {
-        let words = format!("-seed={seed} -max_total_time={cap} -print_funcs=0");
-        Effort::of_libfuzzer(&mut tools.libfuzzer(model, &words, &format!("{params} --only {property}")))
+    let libfuzzer = WITH_TARGET.contains(&model).then(|| {
+        hunt(|seed| {
+            let words = format!("-seed={seed} -max_total_time={cap} -print_funcs=0");
+            Effort::of_libfuzzer(&mut tools.libfuzzer(model, &words, &format!("{params} --only {property}")))
+        })
     });
     let stateright = stateright.map(|params| {
         hunt(|seed| {
@@ -127,7 +152,7 @@ fn print_medians(what: &str, rows: &[Row], show: fn(Effort) -> String) {
     table::begin(&format!("bugs: median {what} to the first failure, {SEEDS} seeds"), &columns);
     let cell = |effort: Effort| format!("{}{}", if effort.failed { "" } else { "> " }, show(effort));
     for row in rows {
-        let efforts = row.strategies.into_iter().chain([row.libfuzzer]).map(Some).chain([row.stateright]);
+        let efforts = row.strategies.into_iter().map(Some).chain([row.libfuzzer, row.stateright]);
         let cells = efforts.map(|effort| effort.map_or("-".into(), cell));
         table::row(&[row.name.into()].into_iter().chain(cells).collect::<Vec<_>>());
     }

@@ -64,7 +64,7 @@ fn searches(tools: &Tools, input: &str, params: &str) {
 fn readers(tools: &Tools, input: &str, trace: &str) {
     for command in ["replay", "show", "show --format html"] {
         let run = Measured::typical(&mut tools.schedfuzz(&format!("{command} {trace}"), ""), &[0]);
-        print(command, input, &run, &format!("{} bytes of output", count(run.output.len() as f64)));
+        print(command, input, &run, &format!("{} bytes of output", count(run.output_bytes as f64)));
     }
 }
 

@@ -13,7 +13,9 @@ const PATIENCE: f64 = 6.0;
 pub struct Measured {
     pub seconds: f64,
     pub mebibytes: f64,
+    /// The first mebibyte of what it printed.
     pub output: String,
+    pub output_bytes: u64,
 }
 
 impl Measured {
@@ -22,13 +24,17 @@ impl Measured {
         let (mut errors, began) = (tempfile::tempfile().expect("a temporary file"), Instant::now());
         command.stdout(Stdio::piped()).stderr(errors.try_clone().expect("a second handle"));
         let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let output = read(child.stdout.take().expect("a pipe"));
+        // A child's peak memory is at least its parent's, so this process must stay small.
+        let mut pipe = child.stdout.take().expect("a pipe");
+        let output = read((&mut pipe).take(1 << 20));
+        let output_bytes =
+            output.len() as u64 + std::io::copy(&mut pipe, &mut std::io::sink()).expect("the output");
         let (used, seconds) = (child.wait4().expect("the child's end"), began.elapsed().as_secs_f64());
         if used.status.code().is_none_or(|code| !statuses.contains(&code)) {
             errors.rewind().expect("the start of the file");
             panic!("{command:?}: {}\n{output}{}", used.status, read(errors));
         }
-        Self { seconds, mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20), output }
+        Self { seconds, mebibytes: used.rusage.maxrss as f64 / f64::from(1 << 20), output, output_bytes }
     }
 
     /// The run with the median wall time.
