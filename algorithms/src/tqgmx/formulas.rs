@@ -8,7 +8,8 @@ use super::facts::Fact::{self, *};
 use super::facts::Heading::{self, *};
 use super::ledger::Ledger;
 use super::properties::*;
-use super::{Global, Holding, Msg, Process, Request, Timestamp, Token, explain};
+use super::survey::{Survey, lead};
+use super::{Global, Holding, Msg, Request, Token, explain};
 use schedfuzz_harness::network::Count;
 use schedfuzz_harness::{Check, Pid, PropertyId, Set, Verdicts};
 
@@ -38,42 +39,6 @@ fn formulas(view: &Global, verdicts: &mut impl Verdicts) -> Option<()> {
     judge.requests(&survey)?;
     judge.pairs(&survey)?;
     judge.token(token, &survey)
-}
-
-/// What one pass over the processes shows.
-struct Survey {
-    /// The first that has the token, or else any.
-    lender: Pid,
-    /// Whether one of them has another for its `home` or `holder`.
-    others_named: bool,
-    /// Whether a request may be later than its maker's `ts`.
-    maybe_ahead: bool,
-    /// Those whose `ts` is ahead of `tsReq` by an odd number, and whether any is by more than 1 or behind.
-    odd_leads: Set,
-    any_long_lead: bool,
-}
-
-impl Survey {
-    #[inline(always)]
-    fn of(view: &Global, token: Option<&Token>) -> Self {
-        let lender = view.facts()[HasToken as usize].first().unwrap_or_default();
-        let ts_req =
-            &token.map_or(&[Timestamp(0); Set::CAPACITY][..], |token| &token.ts_req)[..view.nodes.len()];
-        let (mut strange_bits, mut maybe_ahead, mut odd_leads, mut lead_bits) = (0, false, Set::EMPTY, 0);
-        for ((process, ceiling), ts_req) in view.nodes.iter().zip(view.ceilings()).zip(ts_req).rev() {
-            strange_bits |=
-                (or(process.home, lender).0 ^ lender.0) | (or(process.holder, lender).0 ^ lender.0);
-            maybe_ahead |= process.ts.0 < *ceiling;
-            odd_leads = odd_leads.after(lead(process, *ts_req) & 1 == 1);
-            lead_bits |= lead(process, *ts_req);
-        }
-        Self { lender, others_named: strange_bits != 0, maybe_ahead, odd_leads, any_long_lead: lead_bits > 1 }
-    }
-}
-
-#[inline(always)]
-fn lead(process: &Process, ts_req: Timestamp) -> u32 {
-    process.ts.0.wrapping_sub(ts_req.0)
 }
 
 struct Judge<'a, V> {
@@ -277,12 +242,6 @@ impl<'a, V: Verdicts> Judge<'a, V> {
         holds(INV31, ledger.unacknowledged == 0)?;
         holds(INV32, (ledger.known == 1) == is_holder)
     }
-}
-
-/// Like `Option::unwrap_or`, but with no branch to mispredict.
-#[inline(always)]
-fn or(name: Option<Pid>, fallback: Pid) -> Pid {
-    std::hint::select_unpredictable(name.is_some(), name, Some(fallback)).unwrap_or(fallback)
 }
 
 /// Formula (23), with `in_use` for its B.

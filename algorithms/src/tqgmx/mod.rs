@@ -14,6 +14,7 @@ mod params;
 pub mod properties;
 mod renumber;
 mod state;
+mod survey;
 #[cfg(test)]
 mod tests;
 

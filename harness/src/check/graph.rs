@@ -1,8 +1,9 @@
 //! The state graph, for the properties that need more than one state at a time.
 
 use super::Interruption;
-use super::search::{Search, Worker};
+use super::search::Search;
 use super::store::StateId;
+use super::worker::Worker;
 use crate::model::space::Landing;
 use crate::run::Crew;
 use std::collections::VecDeque;

@@ -1,8 +1,8 @@
 //! A short fair loop through a component.
 
 use super::graph::Graph;
-use super::search::Worker;
 use super::store::{Reader, StateId};
+use super::worker::Worker;
 use crate::model::Task;
 use crate::model::space::Successors;
 use crate::run::Ledger;

@@ -18,6 +18,7 @@ mod search;
 mod session;
 mod shard;
 mod store;
+mod worker;
 mod worst_case;
 
 pub use limits::Interruption;

@@ -85,9 +85,12 @@ fn search<M: Model>(
     fuel: &mut i64,
 ) -> bool {
     let (reserve, toll) = (*fuel / 2, Bench::toll(model));
+    // A network's state grows with the square of its processes.
+    let room = (1 << 17) / (toll * toll) as usize + 16;
     let (mut seen, mut links, mut queue) = (FxHashSet::default(), Vec::<Link<M>>::new(), VecDeque::new());
     let mut enqueue = |executor: &Executor<M>, queue: &mut VecDeque<(Checkpoint<M>, _, _)>, place, depth| {
         let new = depth < longest
+            && queue.len() < room
             && executor.within_bounds()
             && seen.insert(hash(&(executor.state(), &executor.waiting)));
         queue.extend(new.then(|| (executor.checkpoint(), place, depth)));
