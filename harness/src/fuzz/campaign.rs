@@ -157,6 +157,11 @@ pub fn run<M: Model>(
     })
 }
 
+/// An audited run costs ten others, so the early ones are spread out, and do not delay a shallow failure.
+fn is_audited(run: u64) -> bool {
+    run.is_multiple_of(1021) || [1, 3, 9, 27, 81, 243, 729].contains(&run)
+}
+
 impl<M: Model, S: Search<M>> Campaign<M, S> {
     fn run_epochs(&self, pulses: &[Arc<Pulse>]) -> Result<(), Error> {
         let crew = Crew::new(pulses.len(), |thread| {
@@ -213,7 +218,7 @@ impl<M: Model, S: Search<M>> Campaign<M, S> {
         let FuzzOptions { seed, shard, depth, .. } = self.options;
         let number = run.wrapping_mul(shard.count.into()).wrapping_add(shard.index.into());
         let rng = Rng::with_seed(scramble(scramble(seed).wrapping_add(number)));
-        rig.executor.audit = if run < 8 || run.is_multiple_of(1021) { Audit::Sampled } else { Audit::Off };
+        rig.executor.audit = if is_audited(run) { Audit::Sampled } else { Audit::Off };
         rig.executor.pulse.begin(run);
         let job = Job { instance: &self.instance, run, rng, stop, depth };
         search.run(rig, job, &mut harvest.tally).unwrap_or_else(|failure| {
