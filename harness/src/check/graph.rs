@@ -109,7 +109,7 @@ impl Graph {
         for (at, id) in ids.enumerate() {
             page.starts.push(posted.len() as u32);
             if id.is_multiple_of(GROUP) {
-                reader.keys_of(id..id + GROUP).for_each(|(keys, _)| worker.space.expect(keys));
+                reader.keys_of(id..id + GROUP).for_each(|keys| worker.space.expect(keys));
             }
             let Some(key) = reader.get(StateId(id)) else { continue };
             worker.inspect(key);

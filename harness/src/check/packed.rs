@@ -6,9 +6,6 @@ use crate::model::{Check, Codec, Menu, Model, Moves};
 use crate::run::make_step;
 use postcard::ser_flavors::Flavor;
 
-/// The most steps from one state. They are all held at once, out of reach of the memory limit.
-const BREADTH_LIMIT: usize = 1 << 20;
-
 /// Appends bytes to a key.
 struct Words<'a> {
     key: &'a mut Vec<u64>,
@@ -133,7 +130,8 @@ impl<M: Model> Space for Packed<M> {
             true
         };
         let menu = Menu::new(model, &moves.offers[..regular]);
-        if menu.breadth() > BREADTH_LIMIT {
+        // The steps are all held at once, out of reach of the memory limit.
+        if menu.breadth() > Menu::BREADTH_LIMIT {
             std::panic::resume_unwind(Box::new(Interruption::Breadth));
         }
         menu.each_step(&mut |step| take(step, Landing::Moved));

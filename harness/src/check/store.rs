@@ -81,9 +81,9 @@ impl Reader<'_> {
     }
 
     /// The keys of consecutive `ids`, shard by shard. Those of a part of a round of shards are left out.
-    pub fn keys_of(&self, ids: std::ops::Range<u32>) -> impl Iterator<Item = (&[u64], usize)> {
+    pub fn keys_of(&self, ids: std::ops::Range<u32>) -> impl Iterator<Item = &[u64]> {
         let (first, end) = ((ids.start >> self.shift) as usize, (ids.end >> self.shift) as usize);
-        self.shards.iter().map(move |shard| shard.keys(first.min(shard.len)..end.min(shard.len)))
+        self.shards.iter().map(move |shard| shard.keys(first.min(shard.len)..end.min(shard.len)).0)
     }
 
     pub fn find(&self, key: &[u64]) -> Option<StateId> {

@@ -94,11 +94,7 @@ impl<M: Model> Rig<M> {
     ) -> Result<Ending, Failure> {
         let kinds = &mut *tally.kinds;
         let result = drive(&mut self.executor, scheduler, &mut self.tape, |executor, step| {
-            let mut count = |at: &u32| kinds[usize::from(executor.moves.offers[*at as usize].kind.0)] += 1;
-            match step {
-                [only] => count(only),
-                _ => step.iter().for_each(count),
-            }
+            step.iter().for_each(|&at| kinds[usize::from(executor.moves.offers[at as usize].kind.0)] += 1);
             observe(executor, step);
         });
         tally.count_run(

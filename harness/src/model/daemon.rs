@@ -40,6 +40,9 @@ impl<M: super::Model> Neighbours for M {
 }
 
 impl<'a> Menu<'a> {
+    /// The greatest [`breadth`](Self::breadth) at which the steps of a state are still listed.
+    pub const BREADTH_LIMIT: usize = 1 << 20;
+
     /// The steps that `model`'s daemon can build from `offers`.
     #[inline]
     pub fn new<M: super::Model>(model: &'a M, offers: &'a [Offer]) -> Self {

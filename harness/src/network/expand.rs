@@ -40,7 +40,7 @@ pub(super) struct Agenda {
     landings: Vec<Landing>,
     /// The steps that do more than change a node: each one's position, receiver and reaction.
     eventful: Vec<(u32, Pid, Reaction)>,
-    /// The most openings that a known part has.
+    /// No known part has more openings than this.
     pub most_openings: usize,
 }
 

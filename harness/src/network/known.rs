@@ -1,8 +1,8 @@
 //! One thread's notes on the parts that it has met.
 
 use super::Envelope;
-use super::parts::{Lane, Opening};
-use crate::model::Task;
+use super::parts::{Lane, Lanes, Opening};
+use crate::model::{Pid, Task};
 use std::sync::Arc;
 
 /// What this thread knows of one node or outbox.
@@ -57,6 +57,7 @@ impl<Node, Msg> Site<Node, Msg> {
     /// The node and the outbox that `ids` give the process `at` this site, if both are known.
     #[inline(always)]
     pub fn parts<L: Lane>(&self, at: usize, ids: &[L]) -> Option<(&Known<Node>, &Outbox<Msg>)> {
-        Some((fetch(&self.nodes, ids[2 * at].id())?, fetch(&self.outboxes, ids[2 * at + 1].id())?))
+        let (node, outbox) = (ids[Lanes::node(Pid(at as u16))], ids[Lanes::outbox(Pid(at as u16))]);
+        Some((fetch(&self.nodes, node.id())?, fetch(&self.outboxes, outbox.id())?))
     }
 }

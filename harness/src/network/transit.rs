@@ -226,10 +226,10 @@ impl<Msg: Data + Ord> Transit<Msg> {
 
     /// Puts a copy of the message that a move names beside it, and gives the message.
     pub fn duplicate(&mut self, from: Pid, to: Pid, msg: Option<&Msg>) -> &Envelope<Msg> {
-        let (channel, copy) = (self.channel(from, to), self.peek(from, to, msg).clone());
+        let channel = self.channel(from, to);
         let original = self.slot_of(channel, msg);
         let ahead = self.slots_of(channel).take_while(|slot| *slot != original).count();
-        self.append(copy);
+        self.append(self.letter(original).clone());
         self.bring_forward(channel, ahead, self.queues[channel].last);
         self.letter(original)
     }

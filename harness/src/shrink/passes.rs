@@ -27,16 +27,22 @@ pub fn run<M: Model>(bench: &mut Bench<M>, tape: &Tape) {
     let original = bench.best.model.clone();
     let (mut wander_fuel, mut search_fuel) = (wander::FUEL, 250_000);
     // Among many processes each edit is dear, and most failures need only a few. So look there first.
-    if original.processes() > MANY {
+    if original.processes() > MANY && bench.best.failure.loop_start().is_none() {
         let _ = shortcut::among_few(bench, &mut { search_fuel })
-            || wander::among_few(bench, &mut { wander_fuel });
+            || is_worth_a_search(&bench.best) && wander::among_few(bench, &mut { wander_fuel });
     }
     edit(bench);
     while !bench.is_spent()
+        && is_worth_a_search(&bench.best)
         && (wander::find(bench, &original, &mut wander_fuel) || shortcut::find(bench, &mut search_fuel))
     {
         edit(bench);
     }
+}
+
+/// Whether looking for the failure afresh can give a shorter run. Neither way of looking finds loops.
+fn is_worth_a_search<M: Model>(case: &Case<M>) -> bool {
+    case.failure.loop_start().is_none() && case.steps.len() >= 2
 }
 
 fn edit<M: Model>(bench: &mut Bench<M>) {

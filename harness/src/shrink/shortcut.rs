@@ -5,7 +5,7 @@
 
 use super::case::{Bench, Start, Step, hash, make};
 use super::passes::{accepted, picks_without, with_fewer_processes};
-use crate::model::{Choose, Model, Pid, each_start_then};
+use crate::model::{Choose, Menu, Model, Pid, each_start_then};
 use crate::run::{Checkpoint, Executor, Failure, catch};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -14,9 +14,6 @@ use std::collections::VecDeque;
 pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
     let case = bench.best.clone();
     let (length, processes) = (case.steps.len(), case.model.processes());
-    if case.failure.loop_start().is_some() || length < 2 {
-        return false;
-    }
     if among_few(bench, fuel) || search(bench, &case.model, &[case.indices()], &[], length - 1, fuel) {
         return true;
     }
@@ -47,8 +44,7 @@ pub fn find<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
 pub fn among_few<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
     let (smaller, length) = (with_fewer_processes(&bench.best.model), bench.best.steps.len());
     let mut few = smaller.iter().rev().take_while(|model| model.processes() <= 3);
-    bench.best.failure.loop_start().is_none()
-        && few.any(|model| search(bench, model, &first_starts(model), &[], length, fuel))
+    few.any(|model| search(bench, model, &first_starts(model), &[], length, fuel))
 }
 
 /// The choices of the first initial states.
@@ -157,7 +153,7 @@ fn steps_from<M: Model>(
     let mut steps = Vec::new();
     let _ = executor.guarded(|executor| -> Result<(), Failure> {
         let regular = executor.menu().offers.len();
-        if executor.menu().breadth() <= 1 << 20 {
+        if executor.menu().breadth() <= Menu::BREADTH_LIMIT {
             executor.menu().each_step(&mut |step| {
                 steps.push(step.into());
                 steps.len() < MOST

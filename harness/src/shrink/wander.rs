@@ -36,7 +36,7 @@ pub fn among_few<M: Model>(bench: &mut Bench<M>, fuel: &mut i64) -> bool {
 /// Runs instances like one of the `bases`.
 fn among<M: Model>(bench: &mut Bench<M>, bases: &[&M], fuel: &mut i64) -> bool {
     let (length, mut rng) = (bench.best.steps.len(), Rng::with_seed(fuel.cast_unsigned()));
-    if bench.best.failure.loop_start().is_some() || length < 2 || bases.is_empty() {
+    if bases.is_empty() {
         return false;
     }
     while *fuel > 0 && !bench.is_spent() {
