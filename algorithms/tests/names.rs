@@ -52,7 +52,13 @@ fn the_examples_in_the_help_are_understood() {
             }
             let output = run(tempfile::tempdir().unwrap().path(), &words);
             let error = String::from_utf8(output.stderr).unwrap();
-            assert!(output.status.code() != Some(2) || error.contains("(os error 2)"), "{example}: {error}");
+            // A panic has another status, and so have an internal error and an abort.
+            let lacks_a_file = output.status.code() == Some(2) && error.contains("(os error 2)");
+            assert!(matches!(output.status.code(), Some(0 | 1 | 3)) || lacks_a_file, "{example}: {error}");
+            assert!(
+                !error.contains("panic") && !String::from_utf8_lossy(&output.stdout).contains("panic"),
+                "{example}"
+            );
         }
     }
 }

@@ -1,8 +1,9 @@
-//! Paxos is safe under every fault of the network, and its seeded fault needs a late message.
+//! Paxos is safe and live under every fault of the network, and each seeded fault breaks that.
 
 mod bundled;
 
 use bundled::Bundled;
+use schedfuzz_harness::trace::Outcome;
 
 const PAXOS: Bundled = Bundled("paxos");
 const EVERY_FAULT: &str = "losses=2 duplicates=2 partitions=1 crashes=2 timeouts=3";
@@ -31,4 +32,11 @@ fn a_broken_promise_needs_a_late_message() {
     }
     // With one ballot, no message is late.
     assert!(PAXOS.proof("fault=broken-promise proposers=1").unreached.contains(&"late-accept"));
+}
+
+#[test]
+fn a_proposer_that_keeps_its_ballot_never_decides() {
+    for found in [PAXOS.counterexample("fault=same-ballot"), PAXOS.fuzz("fault=same-ballot", 5000).unwrap()] {
+        assert_eq!(found.trace.outcome, Outcome::Loop("termination".into()));
+    }
 }

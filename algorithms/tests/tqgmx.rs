@@ -100,7 +100,6 @@ fn fuzzing_finds_each_seeded_fault() {
 }
 
 #[test]
-#[ignore = "slow"]
 fn each_seeded_fault_shrinks_to_within_a_quarter_of_its_shortest() {
     for (fault, property, shortest) in FAULTS {
         let mut lengths: Vec<_> = (1..=9).map(|seed| shrunk_length(fault, property, seed)).collect();

@@ -28,8 +28,8 @@ pub mod trace;
 
 pub use catalog::Catalog;
 pub use model::{
-    Algorithm, AllHold, Check, Choose, Daemon, Data, Draw, Error, Limit, Model, Moves, Pid, Property,
-    PropertyId, Set, Subsets, Verdicts,
+    Algorithm, Check, Choose, Daemon, Data, Draw, Error, Limit, Model, Moves, Pid, Property, PropertyId, Set,
+    Subsets,
 };
 pub use network::{Io, Network, Protocol};
 pub use shared_memory::{Shared, SharedMemory};

@@ -1,9 +1,9 @@
-//! A large state is measured less often while its size is steady. That must not let it run away.
+//! A large state is no verdict, and is measured less often while its size is steady. That must not let it run away.
 
 use schedfuzz_harness::fuzz::{FuzzOptions, fuzz};
 use schedfuzz_harness::prelude::*;
 use schedfuzz_harness::run::Control;
-use schedfuzz_harness::trace::{Outcome, Setup};
+use schedfuzz_harness::trace::{Outcome, Setup, Verified};
 use std::num::NonZeroUsize;
 
 /// Keeps 16 KiB for 500 steps, and then adds an eighth at each.
@@ -46,11 +46,28 @@ impl Model for Hoard {
     }
 }
 
+fn failures(depth: usize) -> Vec<Verified> {
+    let options = FuzzOptions { runs: Some(1), depth: NonZeroUsize::new(depth), ..FuzzOptions::default() };
+    fuzz::<Hoard>(&Setup::default(), &options, &Control::default()).unwrap().failures
+}
+
 #[test]
-fn growth_after_a_steady_spell_ends_at_the_first_fourth_step_past_the_limit() {
-    let options = FuzzOptions { runs: Some(4), depth: NonZeroUsize::new(600), ..FuzzOptions::default() };
-    let report = fuzz::<Hoard>(&Setup::parse("").unwrap(), &options, &Control::default()).unwrap();
-    let trace = &report.failures[0].trace;
-    // The limit is 80 times the start, and 1.125^38 is the first power above that.
-    assert_eq!((&trace.outcome, trace.steps.len()), (&Outcome::Growth, 540));
+fn a_state_may_grow_a_thousandfold() {
+    assert_eq!(failures(560).len(), 0);
+}
+
+#[test]
+fn a_run_stops_at_the_limit_of_size_and_says_what_has_grown() {
+    let found = &failures(700)[0];
+    // 16 KiB times 1.125^83 is the first size above 256 MiB, and the state is measured at least every fourth step.
+    assert!(
+        found.trace.outcome == Outcome::Growth && (583..587).contains(&found.trace.steps.len()),
+        "{}",
+        found.trace
+    );
+    assert!(
+        found.ending.explanation.starts_with("`state[1]` has grown from 16384"),
+        "{}",
+        found.ending.explanation
+    );
 }

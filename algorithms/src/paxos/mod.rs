@@ -42,7 +42,9 @@ impl Protocol<Votes> for Paxos {
         match (msg, &mut me.proposer) {
             // Phase 1a.
             (Msg::Propose, proposer) => {
-                me.round += 1;
+                if *proposer == Proposer::Idle || self.fault != Fault::SameBallot {
+                    me.round += 1;
+                }
                 *proposer = Proposer::Preparing { promised: Set::EMPTY, latest: None };
                 io.multicast(io.everyone(), Msg::Prepare(Ballot { round: me.round, ..own }));
             }

@@ -1,4 +1,4 @@
-//! Parameters and the seeded fault.
+//! Parameters and seeded faults.
 
 use super::properties::PROPERTIES;
 use schedfuzz_harness::prelude::*;
@@ -10,6 +10,8 @@ pub enum Fault {
     None,
     /// An acceptor takes an `Accept` that arrives after it has promised a higher ballot.
     BrokenPromise,
+    /// A proposer that times out tries the same ballot again.
+    SameBallot,
 }
 
 /// The parameters of Paxos.

@@ -10,6 +10,8 @@ properties! {
     VALIDITY = invariant("validity");
     /// A proposer decides only a value that is chosen.
     DECIDES_CHOSEN = invariant("decides-chosen");
+    /// Once faults stop and timers wait for the messages, a proposer that has begun decides, unless it crashes.
+    TERMINATION = leads_to("termination");
     /// A proposer decides.
     DECIDED = sometimes("decided");
     /// A proposer gives up its own value for another's.
@@ -47,6 +49,13 @@ pub(super) fn check(paxos: &Paxos, view: &View<Process, Msg, Votes>, check: &mut
             });
         }
     }
+    let trying =
+        view.those(|node| matches!(node.proposer, Proposer::Preparing { .. } | Proposer::Proposing { .. }));
+    check.each_leads_to(
+        TERMINATION,
+        trying,
+        view.those(|node| matches!(node.proposer, Proposer::Decided(_))) | view.down,
+    );
     for (process, node) in view.processes() {
         if let Proposer::Decided(value) = node.proposer {
             let is_chosen = chosen.clone().any(|(proposal, _)| proposal.value == value);

@@ -1,6 +1,6 @@
 //! Raft's leader election (Ongaro and Ousterhout), without the log.
 //!
-//! By default two election timers may fire and one server may crash, and messages arrive in any order.
+//! By default two election timers may fire early and one server may crash, and messages arrive in any order.
 
 mod params;
 pub mod properties;
@@ -40,7 +40,8 @@ impl Protocol<Reigns> for Raft {
     }
 
     fn inputs(&self, me: &Server, inputs: &mut Inputs<Msg>) {
-        if me.role != Role::Leader {
+        let gives_up = self.fault == Fault::NoRetry && matches!(me.role, Role::Candidate(_));
+        if me.role != Role::Leader && !gives_up {
             inputs.timer(Msg::ElectionTimeout);
         }
     }

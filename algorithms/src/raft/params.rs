@@ -1,4 +1,4 @@
-//! Parameters and the seeded fault.
+//! Parameters and seeded faults.
 
 use super::properties::PROPERTIES;
 use schedfuzz_harness::prelude::*;
@@ -10,6 +10,8 @@ pub enum Fault {
     None,
     /// `voted_for` does not survive a crash.
     VolatileVote,
+    /// A candidate sets no timer, so nobody tries again after a split vote.
+    NoRetry,
 }
 
 /// The parameters of Raft's leader election.

@@ -6,6 +6,8 @@ use schedfuzz_harness::prelude::*;
 properties! {
     /// At most one server is ever elected in a term.
     ELECTION_SAFETY = invariant("election-safety");
+    /// Once faults stop and timers wait for the messages, some server that is up leads.
+    HAS_LEADER = convergence("has-leader");
     /// A server is elected.
     ELECTED = sometimes("elected");
     /// A leader learns of a later term and steps down.
@@ -29,9 +31,14 @@ impl Reigns {
 }
 
 pub(super) fn check(view: &View<Server, Msg, Reigns>, check: &mut Check) {
-    for pair in view.ghost.leaders.windows(2) {
-        let ((term, one), (next_term, other)) = (pair[0], pair[1]);
-        check.holds(ELECTION_SAFETY, term != next_term, || format!("{one} and {other} both won {term}"));
+    let reigns = &view.ghost.leaders;
+    for (at, &(term, one)) in reigns.iter().enumerate() {
+        let rival = reigns.get(at + 1).filter(|(next_term, _)| *next_term == term);
+        check.holds(ELECTION_SAFETY, rival.is_none(), || {
+            format!("{one} and {} both won {term}", reigns[at + 1].1)
+        });
     }
-    check.sometimes(ELECTED, view.nodes.iter().any(|server| server.role == Role::Leader));
+    let leaders = view.those(|server| server.role == Role::Leader);
+    check.converges(HAS_LEADER, !(leaders - view.down).is_empty());
+    check.sometimes(ELECTED, !leaders.is_empty());
 }

@@ -5,10 +5,9 @@ use std::fmt;
 
 /// The number of an election.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Term(pub u8);
+pub struct Term(pub u16);
 
 impl Term {
-    /// Each term takes a timeout, and the budget for those is a `u8` too.
     pub(super) fn next(self) -> Self {
         Self(self.0 + 1)
     }

@@ -7,7 +7,8 @@
 use super::properties::{self as p, executors};
 use super::safe::execution_path_end;
 use super::{ROOT, Safe, Step, System};
-use schedfuzz_harness::{Check, PropertyId};
+use schedfuzz_harness::Check;
+use schedfuzz_harness::model::ids::Invariant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Category {
@@ -26,8 +27,8 @@ use Category::{C1, C2, C3, C4};
 /// The properties that stand for Corollary 1 and the theorems about C1 to C4, over one set of safe states.
 struct Reading {
     safe: Safe,
-    partition: PropertyId,
-    theorems: [PropertyId; 4],
+    partition: Invariant,
+    theorems: [Invariant; 4],
 }
 
 const READINGS: [Reading; 2] = [

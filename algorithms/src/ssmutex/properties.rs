@@ -2,6 +2,7 @@
 
 use super::{Flaw, Pointer, ROOT, Rule, Safe, SsMutex, Step, System, Variant};
 use super::{categories, metric, safe, snapshot};
+use schedfuzz_harness::model::ids::Closure;
 use schedfuzz_harness::{Check, Pid, PropertyId, SharedMemory, properties};
 
 properties! {
@@ -83,16 +84,30 @@ properties! {
 }
 
 /// These say nothing of a run that begins in any state.
-pub(super) const NEED_A_CLEAN_START: [PropertyId; 3] = [LEAST_DEPTH, FRESH_SNAPSHOT, ONE_HOLDER];
+pub(super) const NEED_A_CLEAN_START: [PropertyId; 3] =
+    [LEAST_DEPTH.id(), FRESH_SNAPSHOT.id(), ONE_HOLDER.id()];
 
 pub(super) fn applies(property: PropertyId, variant: Variant) -> bool {
-    match property {
-        MUTEX | SINGLE_PRIVILEGE | PROGRESS | CLOSURE | CONVERGENCE | LEMMA4 | LEMMA5 | NO_STARVATION => true,
-        EXECUTION | ROOT_EXECUTION | EMPTY_SEARCH => true,
-        BEST_METRIC => variant == Variant::Metric,
-        FRESH_SNAPSHOT | ONE_HOLDER | SNAPSHOT_RECOVERS => variant == Variant::Snapshot,
+    let of_every_variant = [
+        MUTEX.id(),
+        SINGLE_PRIVILEGE.id(),
+        PROGRESS.id(),
+        CLOSURE.id(),
+        CONVERGENCE.id(),
+        LEMMA4.id(),
+        LEMMA5.id(),
+        NO_STARVATION.id(),
+        EXECUTION.id(),
+        ROOT_EXECUTION.id(),
+        EMPTY_SEARCH.id(),
+    ];
+    if property == BEST_METRIC {
+        variant == Variant::Metric
+    } else if property == FRESH_SNAPSHOT || property == ONE_HOLDER || property == SNAPSHOT_RECOVERS {
+        variant == Variant::Snapshot
+    } else {
         // The rest are about the printed waves.
-        _ => matches!(variant, Variant::Paper | Variant::Snapshot),
+        of_every_variant.contains(&property) || matches!(variant, Variant::Paper | Variant::Snapshot)
     }
 }
 
@@ -105,7 +120,7 @@ fn first_two(mut processes: impl Iterator<Item = Pid>) -> Option<(Pid, Pid)> {
     Some((processes.next()?, processes.next()?))
 }
 
-fn closed(check: &mut Check, property: PropertyId, verdict: Result<(), Flaw>) {
+fn closed(check: &mut Check, property: Closure, verdict: Result<(), Flaw>) {
     check
         .closed(property, verdict.is_ok(), || verdict.err().map(|flaw| flaw.to_string()).unwrap_or_default());
 }

@@ -1,6 +1,7 @@
 //! The values behind a formula that fails.
 
-use super::ledger::Ledger;
+use super::symbols::Pair;
+use super::symbols::Type::{Ack, Acquired, Leave, Release, Subtoken};
 use super::{Global, Msg, Process};
 use schedfuzz_harness::model::Value;
 use schedfuzz_harness::network::Envelope;
@@ -32,8 +33,7 @@ pub(super) fn tokens(view: &Global) -> String {
     format!("{}; of type Main or Sub: {users}; {messages}", token(view))
 }
 
-pub(super) fn processes(view: &Global, offenders: Set) -> String {
-    let p = offenders.first().unwrap_or_default();
+pub(super) fn process(view: &Global, p: Pid) -> String {
     let Process { mode, ts, grp, holding, home, acqs, acks, leaving, .. } = view.nodes[p];
     let (ts, grp, holding, home) = (ts.0, Value::of(grp), Value::of(holding), Value::of(home));
     let messages = in_transit(view, |envelope| match &envelope.msg {
@@ -42,19 +42,25 @@ pub(super) fn processes(view: &Global, offenders: Set) -> String {
     });
     let parked = view.nodes.iter().flat_map(|process| &process.tmp_q).filter(|request| request.process == p);
     format!(
-        "false for {offenders}. {p} has mode {mode:?}, ts {ts}, grp {grp}, type {holding}, home {home}, acqs {acqs}, \
+        "false for {{{p}}}. {p} has mode {mode:?}, ts {ts}, grp {grp}, type {holding}, home {home}, acqs {acqs}, \
          acks {acks}, leaving {leaving}; {}; {messages}; parked: [{}]",
         token(view),
         parked.map(ToString::to_string).collect::<Vec<_>>().join(", "),
     )
 }
 
-pub(super) fn pair(view: &Global, i: Pid, k: Pid) -> String {
-    let (lender, borrower, ledger) = (view.nodes[i], view.nodes[k], Ledger::all_of(view, i)[k]);
+pub(super) fn pair(view: &Global, pair: &Pair) -> String {
+    let (i, k, s, r) = (pair.i, pair.k, |of| pair.s(of), |of| pair.r(of));
+    let (lender, borrower) = (view.nodes[i], view.nodes[k]);
     let totals = format!(
         "S subtoken - R release = {}, R subtoken - S release = {}, S acquired - S leave = {}, \
          S leave - R ack = {}, R leave - S ack = {}, R acquired - R leave = {}",
-        ledger.out, ledger.held, ledger.told, ledger.unanswered, ledger.unacknowledged, ledger.known
+        s(Subtoken) - r(Release),
+        r(Subtoken) - s(Release),
+        s(Acquired) - s(Leave),
+        s(Leave) - r(Ack),
+        r(Leave) - s(Ack),
+        r(Acquired) - r(Leave)
     );
     let has = if lender.token.is_some() { "the" } else { "no" };
     let (holding, home, holder) =

@@ -6,25 +6,25 @@
 mod balances;
 mod coterie;
 mod explain;
-mod facts;
+mod faults;
 mod formulas;
 mod handlers;
-mod ledger;
 mod params;
 pub mod properties;
 mod renumber;
 mod state;
-mod survey;
+mod symbols;
 #[cfg(test)]
 mod tests;
 
 pub use balances::Balances;
 pub use coterie::Coterie;
-pub use params::{Fault, Priority, Tqgmx};
+pub use faults::Fault;
+pub use params::{Priority, Tqgmx};
 pub use state::{Group, Holding, Mode, Msg, Process, Request, Timestamp, Token};
 
 use handlers::Handler;
-use schedfuzz_harness::network::{Channels, Envelope, Facts, Inputs, Links, MessageFacts, Renumbering, View};
+use schedfuzz_harness::network::{Channels, Envelope, Inputs, Links, Renumbering, View};
 use schedfuzz_harness::{Check, Choose, Io, Limit, Network, Pid, Protocol};
 
 /// TQGMX on its network.
@@ -38,11 +38,10 @@ impl Protocol<Balances> for Tqgmx {
 
     fn start(&self, io: &mut Io<Msg>, choose: &mut Choose) -> Process {
         let mut me = Process::new(self.choose_quorum(io.me, choose), self.first_timestamp());
-        Handler { params: self, me: &mut me, io }.start_up();
+        Handler { params: self, procedures: self.fault.procedures(None, me.ts), me: &mut me, io }.start_up();
         me
     }
 
-    #[inline(always)]
     fn inputs(&self, me: &Process, inputs: &mut Inputs<Msg>) {
         match me.mode {
             Mode::Idle if self.requests.allows(me.ts.0 + 1) => {
@@ -53,30 +52,17 @@ impl Protocol<Balances> for Tqgmx {
         }
     }
 
-    #[inline]
     fn handle(&self, me: &mut Process, msg: Msg, io: &mut Io<Msg>) {
         if self.requests == Limit::Unbounded && matches!(msg, Msg::RequestEvent(_)) {
             io.renumber();
         }
-        Handler { params: self, me, io }.dispatch(msg);
+        Handler { params: self, procedures: self.fault.procedures(Some(&msg), me.ts), me, io }.dispatch(msg);
     }
 
-    #[inline]
     fn check(&self, view: &Global, check: &mut Check) {
         formulas::check(view, check);
     }
 
-    #[inline(always)]
-    fn facts(&self, me: Pid, process: &Process, facts: &mut Facts) {
-        facts::of_process(me, process, facts);
-    }
-
-    #[inline(always)]
-    fn message_facts(&self, letter: &Envelope<Msg>, facts: &mut MessageFacts) {
-        facts::of_message(letter, facts);
-    }
-
-    #[inline(always)]
     fn watch(&self, balances: &mut Balances, sent: &Envelope<Msg>) {
         balances.record(sent);
     }

@@ -1,6 +1,6 @@
-//! Parameters and seeded faults.
+//! Parameters.
 
-use super::{Coterie, Timestamp, properties};
+use super::{Coterie, Fault, Timestamp, properties};
 use schedfuzz_harness::{Algorithm, Choose, Draw, Limit, Pid, Property, Set};
 use serde::{Deserialize, Serialize};
 
@@ -11,37 +11,6 @@ pub enum Priority {
     Fcfs,
     /// The lowest process first. With unbounded requests this can starve.
     LowId,
-}
-
-/// One line of the algorithm, left out or changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fault {
-    /// The algorithm as it should be.
-    None,
-    /// 4.19 grants the head of the queue whatever its group.
-    NoGroupCheck,
-    /// A request is queued whatever its timestamp.
-    NoStaleCheck,
-    /// Start-up does not announce the holder.
-    NoInitialAnnounce,
-    /// `acquired` leaves `tmpQ` alone.
-    NoForward,
-    /// A process never parks its own request.
-    NoSelfPark,
-    /// `token` leaves `tmpQ` alone.
-    NoTokenDrain,
-    /// 12.7 and 12.8 are left out. Only `low-id` reaches them.
-    NoReannounce,
-    /// `park` keeps a process's older request and drops the new one.
-    KeepOlderParked,
-    /// Only a request with the very same timestamp counts as stale, and an older one does not.
-    StaleIfEqual,
-    /// A process parks only the first of its own requests.
-    SelfParkOnce,
-    /// `token` offers the first entry of `tmpQ` and loses the rest.
-    DrainOne,
-    /// `acquired` forwards three entries of `tmpQ` and loses the rest.
-    ForwardThree,
 }
 
 /// The parameters of TQGMX.

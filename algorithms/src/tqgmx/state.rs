@@ -107,7 +107,6 @@ impl Process {
 
 /// The two events from a process's user, and the seven messages.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[repr(u64)] // A message is then moved as two words, and not in pieces.
 pub enum Msg {
     /// The user wants to enter with this group.
     RequestEvent(Group),

@@ -40,6 +40,7 @@ impl Bundled {
         let (model, control) = (self.model(), Control::default());
         let options = FuzzOptions { runs: Some(runs), ..FuzzOptions::default() };
         let report = (model.fuzz)(&Setup::parse(settings).unwrap(), &options, &control).unwrap();
+        assert!(!report.failures.is_empty() || report.gap.is_none(), "{settings}: {:?}", report.gap);
         report.failures.first().map(|raw| (model.shrink)(&raw.trace, &control, &mut |_| ()).unwrap())
     }
 }

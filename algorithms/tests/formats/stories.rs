@@ -2,7 +2,7 @@
 
 use schedfuzz::dijkstra::KState;
 use schedfuzz_harness::network::{Inputs, View};
-use schedfuzz_harness::trace::{Story, Trace, tell};
+use schedfuzz_harness::trace::{Story, Trace};
 use schedfuzz_harness::{
     Algorithm, Check, Choose, Io, Model, Moves, Network, Pid, Property, Protocol, Set, Shared, properties,
 };
@@ -154,7 +154,7 @@ fn trace<M: Model>(params: &str, properties: &[&str], start: &str, steps: &str, 
           steps: [{steps}], {ending})",
         M::NAME
     );
-    let story = tell::<M>(&Trace::parse(&text).unwrap()).unwrap();
+    let story = schedfuzz_harness::models![M].story(&Trace::parse(&text).unwrap()).unwrap();
     assert!(story.ending.as_recorded, "{:?}", story.ending);
     story
 }

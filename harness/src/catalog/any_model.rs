@@ -1,18 +1,17 @@
 //! One model's engines, as plain functions.
 
 use crate::check::{CheckOptions, CheckReport, check};
-use crate::fuzz::{ByteRunner, ByteRunning, FuzzOptions, FuzzReport, fuzz, to_bytes};
-use crate::model::{Error, Model, Property, params, syntax};
+use crate::fuzz::{ByteRunner, FuzzOptions, FuzzReport, fuzz, to_bytes};
+use crate::model::{DynModel, Error, Model, Property, params, syntax};
 use crate::run::{Audit, Control, Pulse, watched};
-use crate::shrink::{adapt, shrink};
-use crate::trace::{Replayed, Setup, Story, Trace, Verified, replay, tell};
+use crate::shrink::shrink;
+use crate::trace::{Purpose, Replayed, Setup, Story, Trace, Verified, replay, tell};
 use std::sync::Arc;
 
 type Fallible<T> = Result<T, Error>;
-type Shrinker = fn(&Trace, &Control, &mut dyn FnMut(&Trace)) -> Fallible<Verified>;
-type ByteRunnerMaker = fn(&Setup, Arc<Pulse>) -> Fallible<Box<dyn ByteRunning>>;
+type ShrinkFn = fn(&Trace, &Control, &mut dyn FnMut(&Trace)) -> Fallible<Verified>;
 
-/// A model whose types are erased. Its engines are still compiled for those types.
+/// A model whose types are erased.
 #[derive(Clone, Copy)]
 pub struct AnyModel {
     /// The name on the command line and in traces.
@@ -28,16 +27,14 @@ pub struct AnyModel {
     /// See [`check`].
     pub check: fn(&Setup, &CheckOptions, &Control) -> Fallible<CheckReport>,
     /// See [`shrink`].
-    pub shrink: Shrinker,
-    /// See [`adapt`].
-    pub adapt: fn(&Trace) -> Fallible<Verified>,
+    pub shrink: ShrinkFn,
     /// Replays a trace strictly.
     pub replay: fn(&Trace) -> Fallible<Replayed>,
     /// Replays a trace strictly, and notes all that happens.
     pub story: fn(&Trace) -> Fallible<Story>,
     /// The fuzzer input that makes the steps of a trace, when parameters that are never drawn are given.
     pub to_bytes: fn(&Trace) -> Fallible<Vec<u8>>,
-    pub(crate) byte_runner: ByteRunnerMaker,
+    pub(crate) default: fn() -> DynModel,
 }
 
 /// An instance of a model.
@@ -49,6 +46,8 @@ pub struct Description {
     pub checked: Vec<&'static str>,
     /// How the parameters leave the assumptions under which the properties are claimed.
     pub outside_assumptions: Option<String>,
+    /// Whether `fuzz` can draw the other parameters so as to stay within them.
+    pub drawn_within_assumptions: bool,
 }
 
 impl AnyModel {
@@ -58,31 +57,40 @@ impl AnyModel {
             name: M::NAME,
             about: M::ABOUT,
             properties: M::PROPERTIES,
-            describe: describe::<M>,
+            describe: |setup| describe(&default::<M>(), setup),
             fuzz: fuzz::<M>,
             check: check::<M>,
             shrink: shrink::<M>,
-            adapt: adapt::<M>,
-            replay: |trace| Ok(replay::<M>(trace, Audit::Sampled)?.ending),
-            story: tell::<M>,
-            to_bytes: to_bytes::<M>,
-            byte_runner: |setup, pulse| Ok(Box::new(ByteRunner::new(Arc::new(setup.resolve::<M>()?), pulse))),
+            replay: |trace| Ok(replay(&default::<M>(), trace, Audit::Sampled)?.ending),
+            story: |trace| tell(&default::<M>(), trace),
+            to_bytes: |trace| to_bytes(&default::<M>(), trace),
+            default: default::<M>,
         }
     }
 
     /// The verified trace that a fuzzer's `input` makes.
     pub fn from_bytes(&self, setup: &Setup, input: &[u8]) -> Fallible<Verified> {
-        let (make, setup, input) = (self.byte_runner, setup.clone(), input.to_vec());
-        watched(move |pulse, halt_at| make(&setup, pulse)?.trace(&input, halt_at))?
+        let (this, setup, input) = (*self, setup.clone(), input.to_vec());
+        watched(move |pulse, halt| this.byte_runner(&setup, pulse)?.trace(&input, halt))?
+    }
+
+    pub(crate) fn byte_runner(&self, setup: &Setup, pulse: Arc<Pulse>) -> Fallible<ByteRunner> {
+        let instance = setup.resolve(&(self.default)(), Purpose::Draw)?;
+        instance.check_can_fail().map(|()| ByteRunner::new(Arc::new(instance), pulse))
     }
 }
 
-fn describe<M: Model>(setup: &Setup) -> Fallible<Description> {
-    let instance = setup.resolve::<M>()?;
+fn default<M: Model>() -> DynModel {
+    DynModel::new(M::default())
+}
+
+fn describe(default: &DynModel, setup: &Setup) -> Fallible<Description> {
+    let instance = setup.resolve(default, Purpose::Describe)?;
     let fields = params::fields(&instance.model).into_iter();
     Ok(Description {
         params: fields.map(|(name, value)| (syntax::typed_name(name), params::typed_value(&value))).collect(),
-        checked: instance.checked.among(M::PROPERTIES).map(|(_, property)| property.name).collect(),
+        checked: instance.checked().names(default.properties()),
         outside_assumptions: instance.model.outside_assumptions(),
+        drawn_within_assumptions: instance.keeps_to_assumptions,
     })
 }

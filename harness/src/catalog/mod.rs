@@ -1,8 +1,10 @@
 //! Models with their types erased: what the command line and the test helpers work with.
 
+mod accept;
 mod any_model;
 mod finding;
 
+pub use accept::{Accepted, accept};
 pub use any_model::{AnyModel, Description};
 pub use finding::{Finding, keep};
 

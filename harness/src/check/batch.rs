@@ -1,7 +1,7 @@
 //! Keys on their way from the thread that found them to the shard that owns them.
 
 use super::key::{hash, unrolled};
-use crate::model::space::{Landing, append_key};
+use super::space::append_key;
 
 /// Keys on their way to one shard, each after its hash. All are padded to the width of the widest.
 #[derive(Default)]
@@ -63,21 +63,6 @@ impl Outbox {
             self.0[shard].push(hash, key);
             shard
         })
-    }
-
-    /// Queues the `keys`, each of `stride` words, of the steps that are not pruned, and says how many.
-    #[inline(never)]
-    pub fn post_all(&mut self, keys: &[u64], stride: usize, landings: &[Landing]) -> u64 {
-        let mut post_each = |stride: usize| {
-            let kept =
-                keys.chunks_exact(stride).zip(landings).filter(|(_, landing)| **landing != Landing::Pruned);
-            kept.fold(0, |count, (key, _)| {
-                self.post(key);
-                count + 1
-            })
-        };
-        // Most keys have two words.
-        if stride == 2 { post_each(2) } else { post_each(stride) }
     }
 
     pub fn words(&self) -> usize {

@@ -1,8 +1,5 @@
 //! Hashing and comparing keys.
 
-/// The most words in a key.
-pub const KEY_LIMIT: usize = 0xffff;
-
 /// Evaluates `$body` with `$key` known to the compiler to have its length, if that is small.
 /// Loops over a key then become straight code.
 macro_rules! unrolled {

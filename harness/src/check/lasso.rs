@@ -1,26 +1,16 @@
-//! A short fair loop through a component.
+//! Whether a component has a fair loop, and a short one.
 
-use super::graph::Graph;
+use super::graph::{Flags, Graph, Hop};
+use super::space::each_step;
 use super::store::{Reader, StateId};
 use super::worker::Worker;
-use crate::model::Task;
-use crate::model::space::Successors;
-use crate::run::Ledger;
-use rustc_hash::FxHashMap;
-use std::collections::VecDeque;
+use crate::model::{TaskName, Tasks};
+use crate::run::{LoopJudge, Moment};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use std::sync::Arc;
 
-/// A step to `target`. Two steps can reach one state, so it may also say which task must move.
-#[derive(Clone, Copy)]
-pub struct Hop {
-    pub target: StateId,
-    pub task: Option<Task>,
-}
-
-/// The states from a start to a trap, and the loop from there. A dead end has no loop.
-pub struct Lasso {
-    pub stem: Vec<StateId>,
-    pub cycle: Vec<Hop>,
-}
+type Inside<'a> = &'a dyn Fn(StateId) -> bool;
 
 /// Walks the graph with its tasks, which are not stored but found again.
 pub struct Walker<'a> {
@@ -30,66 +20,110 @@ pub struct Walker<'a> {
 }
 
 impl Walker<'_> {
-    /// The steps from `id`, in the order of its edges.
-    pub fn steps(&mut self, id: StateId) -> &Successors {
-        self.worker.successors.with_tasks = true;
-        self.worker.inspect(self.reader.key(id));
-        self.worker.expand(self.reader.key(id));
-        self.worker.successors.with_tasks = false;
-        &self.worker.successors
+    /// The tasks of `id`, and those of its steps that stay `inside`.
+    fn steps(&mut self, id: StateId, inside: Inside) -> (Arc<Tasks>, Vec<(Hop, Moment)>) {
+        let (graph, fired) = (self.graph, self.graph.flags(id).has(Flags::FIRED));
+        self.worker.load(self.reader.key(id));
+        let executor = &mut self.worker.executor;
+        executor.timers();
+        let (tasks, mut steps, mut edges) =
+            (Arc::new(executor.machine.tasks()), Vec::new(), graph.targets(id).enumerate());
+        each_step(executor, fired, |executor, step, _| {
+            let (edge, target) = edges.next().expect("a state has the steps that it had");
+            steps.extend(
+                inside(target)
+                    .then(|| (Hop { edge, target }, Moment::new(executor, Arc::clone(&tasks), step))),
+            );
+            true
+        });
+        (tasks, steps)
     }
 
-    /// Goes to the nearest place that serves a starved task, again and again, and then home.
-    pub fn fair_loop(&mut self, entry: StateId, inside: &dyn Fn(StateId) -> bool) -> Vec<Hop> {
-        let (mut ledger, mut cycle, mut here) = (Ledger::default(), Vec::new(), entry);
-        ledger.enter(self.steps(entry).enabled.iter().copied(), std::iter::empty());
-        while !ledger.is_fair() {
-            for hop in self.nearest(here, inside, ledger.starved(), None) {
-                ledger.enter(self.steps(hop.target).enabled.iter().copied(), hop.task.into_iter());
+    /// Those of the `members` of a component that no fair loop goes through, as they enable a strong task
+    /// that no step inside it serves.
+    pub fn starving(&mut self, members: &[StateId], inside: Inside) -> Vec<StateId> {
+        let mut judge = LoopJudge::default();
+        let suspects: Vec<_> =
+            members.iter().copied().filter(|id| self.graph.flags(*id).has(Flags::STRONG)).collect();
+        suspects.iter().flat_map(|id| self.steps(*id, inside).1).for_each(|(_, moment)| judge.enter(&moment));
+        let starved: Vec<_> = judge.starved_strong().collect();
+        suspects
+            .into_iter()
+            .filter(|id| {
+                !starved.is_empty()
+                    && self.steps(*id, &|_| false).0.enabled.iter().any(|task| starved.contains(&task))
+            })
+            .collect()
+    }
+
+    /// Goes to the nearest place that serves a task, again and again, and then home. `None` if some task cannot
+    /// be served. In a component that has no starving member, that does not depend on the `entry`.
+    pub fn fair_loop(&mut self, entry: StateId, inside: Inside) -> Option<Vec<Hop>> {
+        let (mut judge, mut cycle, mut here) = (LoopJudge::default(), Vec::new(), entry);
+        let mut owed: Vec<_> = self.steps(entry, &|_| false).0.enabled.iter().cloned().collect();
+        while !owed.is_empty() || here != entry {
+            let home = owed.is_empty().then_some(entry);
+            let walk;
+            (walk, owed) = self.nearest(here, inside, owed, home)?;
+            for hop in walk {
+                let steps = self.steps(here, &|next| next == hop.target).1;
+                steps
+                    .iter()
+                    .filter(|(it, _)| it.edge == hop.edge)
+                    .for_each(|(_, moment)| judge.enter(moment));
                 here = hop.target;
                 cycle.push(hop);
             }
+            let new: Vec<_> = judge.starved_strong().filter(|task| !owed.contains(task)).cloned().collect();
+            owed.extend(new);
         }
-        if here != entry {
-            cycle.extend(self.nearest(here, inside, &[], Some(entry)));
-        }
-        cycle
+        Some(cycle)
     }
 
-    /// The first shortest walk that takes or disables one of `starved`, or reaches `home`.
+    /// The first shortest walk that serves or disables one of the `owed` tasks, or reaches `home`; and the
+    /// tasks that are still owed after it, under the names that they then have.
     fn nearest(
         &mut self,
         from: StateId,
-        inside: &dyn Fn(StateId) -> bool,
-        starved: &[Task],
+        inside: Inside,
+        owed: Vec<TaskName>,
         home: Option<StateId>,
-    ) -> Vec<Hop> {
-        let (graph, mut before, mut queue) = (self.graph, FxHashMap::default(), VecDeque::from([from]));
-        let (last, closing) = loop {
-            let id = queue.pop_front().expect("a fair component serves every task");
-            let steps = self.steps(id);
-            if id != from && (Some(id) == home || starved.iter().any(|task| !steps.enabled.contains(task))) {
-                break (id, None);
+    ) -> Option<(Vec<Hop>, Vec<TaskName>)> {
+        // In the order of the search, each with the position of the one before it and the step from there.
+        let mut reached = IndexMap::<_, Option<(usize, Hop)>, FxBuildHasher>::default();
+        reached.insert((from, owed), None);
+        let (mut at, mut closing) = (0, None);
+        let left = loop {
+            let (id, owed) = reached.get_index(at)?.0.clone();
+            let (tasks, steps) = self.steps(id, inside);
+            let still_enabled: Vec<_> = owed
+                .iter()
+                .filter(|task| task.task.is_strong() || tasks.enabled.contains(*task))
+                .cloned()
+                .collect();
+            if still_enabled.len() < owed.len() || Some(id) == home {
+                break still_enabled;
             }
-            let serving =
-                steps.taken.iter().filter(|(_, task)| starved.contains(task)).find_map(|&(at, task)| {
-                    let target = graph.edges(id)[at as usize].target().filter(|next| inside(*next))?;
-                    Some(Hop { target, task: Some(task) })
-                });
-            if serving.is_some() {
-                break (id, serving);
+            let carried = |(hop, moment): (Hop, Moment)| {
+                (hop, owed.iter().filter_map(|task| moment.carry(task)).collect::<Vec<_>>())
+            };
+            let mut steps: Vec<_> = steps.into_iter().map(carried).collect();
+            if let Some(best) = (0..steps.len())
+                .filter(|step| steps[*step].1.len() < owed.len())
+                .min_by_key(|step| steps[*step].1.len())
+            {
+                closing = Some(steps[best].0);
+                break steps.swap_remove(best).1;
             }
-            for next in graph.targets(id).filter(|next| inside(*next) && *next != from) {
-                before.entry(next).or_insert_with(|| {
-                    queue.push_back(next);
-                    id
-                });
-            }
+            steps
+                .into_iter()
+                .for_each(|(hop, owed)| _ = reached.entry((hop.target, owed)).or_insert(Some((at, hop))));
+            at += 1;
         };
-        let back = std::iter::successors(Some(last), |id| before.get(id).copied()).filter(|id| *id != from);
-        let mut walk: Vec<_> = back.map(|target| Hop { target, task: None }).collect();
+        let mut walk: Vec<_> =
+            std::iter::successors(reached[at], |(before, _)| reached[*before]).map(|(_, hop)| hop).collect();
         walk.reverse();
         walk.extend(closing);
-        walk
+        Some((walk, left))
     }
 }

@@ -21,7 +21,7 @@ pub enum Interruption {
     Signal,
     /// It reached two billion states, which is as far as their numbers go.
     States,
-    /// A state has grown far beyond the initial ones.
+    /// One state has grown larger than 256 MiB.
     Growth,
     /// The daemon has over a million ways to step from one state.
     Breadth,
@@ -35,13 +35,13 @@ impl fmt::Display for Interruption {
             Self::Signal => "it was interrupted",
             Self::States => "there are too many states to number",
             Self::Breadth => "one state has over a million steps; try fewer processes, or `fuzz`",
-            Self::Growth => "a state grows without end; bound it in the model",
+            Self::Growth => "one state has grown past 256 MiB; bound it in the model",
         })
     }
 }
 
 /// What the threads of a search and its supervisor tell each other.
-pub struct Status {
+pub struct Progress {
     stopping: AtomicBool,
     reason: Mutex<Option<Interruption>>,
     phase: Mutex<String>,
@@ -51,7 +51,7 @@ pub struct Status {
     memory: u64,
 }
 
-impl Status {
+impl Progress {
     pub fn new(options: &CheckOptions) -> Self {
         let memory = options.memory.unwrap_or_else(|| {
             let mut system = System::new();
@@ -98,19 +98,19 @@ impl Status {
 }
 
 /// The supervisor's side: enforces the limits and reports progress.
-pub struct Overseer<'a> {
+pub struct Supervisor<'a> {
     control: &'a Control,
     time: Option<Duration>,
     began: Instant,
     memory: Gauge,
 }
 
-impl<'a> Overseer<'a> {
+impl<'a> Supervisor<'a> {
     pub fn new(options: &CheckOptions, control: &'a Control) -> Self {
         Self { control, time: options.time, began: Instant::now(), memory: Gauge::default() }
     }
 
-    pub fn look(&mut self, status: &Status) {
+    pub fn look(&mut self, status: &Progress) {
         status.resident.store(self.memory.resident(), Relaxed);
         if self.control.is_interrupted() {
             status.stop(Interruption::Signal);

@@ -1,98 +1,80 @@
-//! Leads-to under weak fairness.
+//! Leads-to under fairness.
 //!
-//! An obligation is broken if a run can wait for ever: in a dead end, or in a component of waiting
-//! states in which every task is somewhere disabled or somewhere taken.
+//! An obligation is broken if a run can wait for ever: in a dead end, or in a fair loop through waiting states.
 
 use super::Interruption;
-use super::components::Components;
-use super::graph::{BUNDLE, Graph, Label};
-use super::lasso::{Lasso, Walker};
+use super::graph::{BUNDLE, Graph, Hop, Route};
+use super::lasso::Walker;
+use super::scc::Sccs;
 use super::search::Search;
 use super::store::StateId;
+use super::waits::Waits;
 use super::worker::Worker;
-use crate::run::{Crew, Ledger};
+use crate::run::Pool;
 use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-/// A shortest way in to a violation of one of the graph's `count` obligations, and a short loop there.
-pub fn find_violation(
+/// What the loops and dead ends of a graph come to.
+pub enum Traps {
+    /// A shortest way in to a violation, and a short loop there. A dead end has no loop.
+    Lasso(Route, Vec<Hop>),
+    /// No violation. These states have timers yet to fire, and are on loops that are not fair.
+    Unfair(Vec<StateId>),
+}
+
+type Roots<'a> = &'a (dyn Fn(&mut Worker) -> Vec<StateId> + Sync);
+
+pub fn find_traps(
     search: &Search,
-    crew: &Crew<Worker>,
+    pool: &Pool<Worker>,
     graph: &Graph,
-    count: usize,
-    starts: &(dyn Fn() -> Vec<StateId> + Sync),
-) -> Result<Option<Lasso>, Interruption> {
-    let starts = std::sync::LazyLock::new(starts);
-    for (bundle, labels) in graph.labels.iter().enumerate() {
-        let waiting = waiting_states(search, crew, graph, labels)?;
-        let left = trim(search, crew, graph, &waiting)?;
-        let bits: Vec<u8> = (0..BUNDLE.min(count - bundle * BUNDLE))
-            .map(|bit| 1 << bit)
-            .filter(|bit| left & bit != 0)
-            .collect();
+    waits: &Waits,
+    roots: Roots,
+) -> Result<Traps, Interruption> {
+    let mut unfair = Vec::new();
+    for (bundle, waiting) in waits.0.iter().enumerate() {
+        let waiting: Vec<_> = waiting.iter().map(|who| AtomicU8::new(who.load(Relaxed))).collect();
+        let left = trim(search, pool, graph, &waiting)?;
+        let bits: Vec<_> = (0..BUNDLE).filter(|bit| left >> bit & 1 == 1).collect();
         search.status.enter("looking for fair loops".into(), 0);
-        let lassos = crew.map(bits.len(), |worker, index| {
-            let stuck = |id: StateId| waiting[id.index()].load(Relaxed) & bits[index] != 0;
-            let waits = |before: bool, id: StateId| {
-                let Label { trigger, goal } = labels[id.index()];
-                (before || trigger & bits[index] != 0) && goal & bits[index] == 0
-            };
-            violation(
+        let found = pool.map(bits.len(), |worker, at| {
+            let stuck = |id: StateId| waiting[id.index()].load(Relaxed) >> bits[at] & 1 == 1;
+            decide(
                 &mut Walker { worker, reader: search.store.read(), graph },
                 search,
                 &stuck,
-                &waits,
-                &|| &starts,
+                bundle * BUNDLE + bits[at],
+                roots,
             )
         });
-        let lassos = lassos.into_iter().collect::<Result<Vec<_>, _>>()?;
-        if let Some(lasso) =
-            lassos.into_iter().flatten().min_by_key(|lasso| lasso.stem.len() + lasso.cycle.len())
-        {
-            return Ok(Some(lasso));
-        }
-    }
-    Ok(None)
-}
-
-/// For each state, the obligations that some run leaves waiting in it.
-fn waiting_states(
-    search: &Search,
-    crew: &Crew<Worker>,
-    graph: &Graph,
-    labels: &[Label],
-) -> Result<Vec<AtomicU8>, Interruption> {
-    search.status.enter("finding who waits".into(), 0);
-    let waiting: Vec<_> = labels.iter().map(|label| AtomicU8::new(label.trigger & !label.goal)).collect();
-    crew.map(graph.page_count(), |_, page| {
-        search.status.advance(Graph::ids(page).len());
-        let mut todo: Vec<_> = Graph::ids(page).map(StateId).collect();
-        while let Some(id) = todo.pop().filter(|_| !search.status.stopping()) {
-            let who = waiting[id.index()].load(Relaxed);
-            for next in graph.targets(id).take_while(|_| who != 0) {
-                let new = who & !waiting[next.index()].load(Relaxed) & !labels[next.index()].goal;
-                if new != 0 {
-                    waiting[next.index()].fetch_or(new, Relaxed);
-                    todo.push(next);
-                }
+        let mut lassos = Vec::new();
+        for traps in found {
+            match traps? {
+                Traps::Lasso(stem, cycle) => lassos.push((stem, cycle)),
+                Traps::Unfair(states) => unfair.extend(states),
             }
         }
-    });
-    search.status.go_on().map(|()| waiting)
+        if let Some((stem, cycle)) =
+            lassos.into_iter().min_by_key(|(stem, cycle)| stem.hops.len() + cycle.len())
+        {
+            return Ok(Traps::Lasso(stem, cycle));
+        }
+    }
+    Ok(Traps::Unfair(unfair))
 }
 
 /// Drops states from which every run stops waiting, while that pays. It runs in parallel, as
 /// finding components does not, and often leaves nothing. Returns the obligations that remain.
 fn trim(
     search: &Search,
-    crew: &Crew<Worker>,
+    pool: &Pool<Worker>,
     graph: &Graph,
     waiting: &[AtomicU8],
 ) -> Result<u8, Interruption> {
     let mut sweeps_left = 64;
     loop {
         search.status.enter("trimming the graph".into(), 0);
-        let sweeps = crew.map(graph.page_count(), |_, from_end| {
+        let sweeps = pool.map(graph.page_count(), |_, from_end| {
             let (ids, mut sweep) = (Graph::ids(graph.page_count() - 1 - from_end), Sweep::default());
             search.status.advance(ids.len());
             for id in ids.rev().map(StateId) {
@@ -100,7 +82,7 @@ fn trim(
                 if before != 0 {
                     let onward =
                         graph.targets(id).fold(0, |any, next| any | waiting[next.index()].load(Relaxed));
-                    let after = if graph.is_dead_end(id) { before } else { before & onward };
+                    let after = if graph.flags(id).is_dead_end() { before } else { before & onward };
                     waiting[id.index()].store(after, Relaxed);
                     sweep = sweep.and(Sweep {
                         left: after,
@@ -138,38 +120,46 @@ impl Sweep {
     }
 }
 
-/// Decides one obligation. Every run that waits for ever stays among the `stuck` states.
-fn violation<'a>(
+/// Decides the `obligation`. Every run that waits for it for ever stays among the `stuck` states.
+fn decide(
     walker: &mut Walker,
     search: &Search,
     stuck: &dyn Fn(StateId) -> bool,
-    waits: &dyn Fn(bool, StateId) -> bool,
-    starts: &dyn Fn() -> &'a Vec<StateId>,
-) -> Result<Option<Lasso>, Interruption> {
-    let (graph, mut fair) = (walker.graph, FxHashSet::default());
-    let components = Components::find(graph, &search.status, stuck, |components, members| {
-        let (component, mut ledger) = (components.of(members[0]), Ledger::default());
-        let is_fair = members.iter().any(|&member| {
-            let steps = walker.steps(member);
-            let inside = |at: u32| {
-                graph.edges(member)[at as usize].target().is_some_and(|next| components.of(next) == component)
-            };
-            let credited = steps.taken.iter().filter(|(at, _)| inside(*at)).map(|(_, task)| *task);
-            ledger.enter(steps.enabled.iter().copied(), credited);
-            ledger.is_fair()
-        });
-        if is_fair {
-            fair.insert(component);
+    obligation: usize,
+    roots: Roots,
+) -> Result<Traps, Interruption> {
+    let (graph, mut starving) = (walker.graph, FxHashSet::default());
+    // Without the states that starve a strong task, a component may fall into smaller ones.
+    let (sccs, fair, unfair) = loop {
+        let (mut fair, mut unfair, mut more) = (FxHashSet::default(), Vec::new(), Vec::new());
+        let sccs = Sccs::find(
+            graph,
+            &search.status,
+            |id| stuck(id) && !starving.contains(&id),
+            |sccs, members| {
+                let inside = |id: StateId| sccs.of(id) == sccs.of(members[0]);
+                match walker.starving(members, &inside) {
+                    some if !some.is_empty() => more.extend(some),
+                    _ if walker.fair_loop(members[0], &inside).is_some() => {
+                        _ = fair.insert(sccs.of(members[0]))
+                    }
+                    _ => unfair.extend(members.iter().filter(|id| graph.flags(**id).can_fire())),
+                }
+            },
+        )?;
+        if more.is_empty() {
+            break (sccs, fair, unfair);
         }
-    })?;
-    let is_trap = |id: StateId| stuck(id) && (graph.is_dead_end(id) || fair.contains(&components.of(id)));
-    if !(0..graph.size() as u32).map(StateId).any(is_trap) {
-        return Ok(None);
+        starving.extend(more);
+    };
+    let is_trap = |id: StateId| stuck(id) && (graph.flags(id).is_dead_end() || fair.contains(&sccs.of(id)));
+    if !graph.all().any(is_trap) {
+        return Ok(Traps::Unfair(unfair));
     }
-    let stem = graph.shortest_path(starts(), waits, |waiting, id| waiting && is_trap(id));
-    let stem = stem.expect("a waiting state is reached while waiting");
-    let entry = *stem.last().expect("a path has a state");
-    let inside = |id: StateId| components.of(id) == components.of(entry);
-    let cycle = if graph.is_dead_end(entry) { Vec::new() } else { walker.fair_loop(entry, &inside) };
-    Ok(Some(Lasso { stem, cycle }))
+    let waits = |before, id| graph.waits(obligation, before, id);
+    let stem = graph.shortest_route(&roots(walker.worker), waits, |waiting, id| waiting && is_trap(id));
+    let (entry, stem) =
+        stem.map(|stem| (stem.end(), stem)).expect("a waiting state is reached while waiting");
+    let cycle = walker.fair_loop(entry, &|id| sccs.of(id) == sccs.of(entry));
+    Ok(Traps::Lasso(stem, cycle.expect("a component is fair from any of its states")))
 }

@@ -4,28 +4,35 @@
 //! those numbers: levels are always finished, and a counterexample is chosen by the order of moves.
 
 mod batch;
-mod components;
+mod calm;
 mod graph;
 mod key;
 mod lasso;
 mod limits;
 mod liveness;
+mod memo;
+mod memoized;
 mod packed;
 mod pages;
 mod paths;
 mod probe;
+mod progress;
+mod scc;
 mod search;
-mod session;
 mod shard;
+mod space;
 mod store;
+mod verdict;
+mod waits;
+mod whole;
 mod worker;
 mod worst_case;
 
 pub use limits::Interruption;
 
-use crate::model::{Error, Model};
+use crate::model::{DynModel, Error, Gap, Model};
 use crate::run::Control;
-use crate::trace::{Setup, Verified};
+use crate::trace::{Purpose, Setup, Verified};
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -45,10 +52,12 @@ pub struct CheckOptions {
 pub enum CheckVerdict {
     /// Every state was searched, and nothing fails.
     Pass,
-    /// A property fails. For safety, no counterexample is shorter.
+    /// A property fails, or the model's code has a defect. For safety, no counterexample is shorter.
     Violation(Box<Verified>),
     /// Every state was searched, and a witness that `--only` names is never reached.
     Unreached(&'static str),
+    /// Every state was searched and nothing fails, but something that was asked for is not decided.
+    Inconclusive(Gap),
     /// The search stopped early, and proves nothing.
     Incomplete(Interruption),
 }
@@ -60,6 +69,8 @@ pub enum WorstCase {
     Steps(usize, Box<Verified>),
     /// Fairness alone ends some loop, so there is no most.
     Unbounded,
+    /// A bound or a budget has cut a step from a state that is not legitimate, so a run may take longer.
+    Unknown,
 }
 
 /// The result of [`check`].
@@ -67,8 +78,12 @@ pub enum WorstCase {
 pub struct CheckReport {
     /// What was found.
     pub verdict: CheckVerdict,
-    /// The distinct states that were reached.
+    /// The distinct states within bounds that were reached before the calm.
     pub states: u64,
+    /// The further ones that timers reach when they fire for free.
+    pub calm_states: u64,
+    /// The states in which no move is enabled and no timer is set.
+    pub terminal_states: u64,
     /// The pairs of a state and a step from it that stays within bounds.
     pub transitions: u64,
     /// The most steps that a state needs. In an incomplete search, every state before it was checked.
@@ -77,10 +92,16 @@ pub struct CheckReport {
     pub pruned: u64,
     /// The worst case of the first convergence property, if one is checked and holds.
     pub worst_case: Option<WorstCase>,
+    /// The properties that were on and can fail, and the witnesses that `--only` names.
+    pub checked: Vec<&'static str>,
+    /// Those of them that were never evaluated or never triggered.
+    pub vacuous: Vec<&'static str>,
     /// The witnesses that were never reached.
     pub unreached: Vec<&'static str>,
-    /// A trace to the state that was too large to search on from, if one was.
-    pub overgrown: Option<Verified>,
+    /// Which part of the state has grown, if memory ran out and one has.
+    pub growth: Option<String>,
+    /// A trace to where an incomplete search gave up: a wait that nothing ends, or a state that has grown.
+    pub open_end: Option<Verified>,
 }
 
 /// Searches every state of the instance that `setup` describes.
@@ -89,5 +110,18 @@ pub fn check<M: Model>(
     options: &CheckOptions,
     control: &Control,
 ) -> Result<CheckReport, Error> {
-    session::run::<M>(setup.resolve()?, options, control)
+    check_model(&DynModel::new(M::default()), setup, options, control, u64::MAX)
+}
+
+/// [`check`], which stops at the first level after `most_states`.
+pub(crate) fn check_model(
+    default: &DynModel,
+    setup: &Setup,
+    options: &CheckOptions,
+    control: &Control,
+    most_states: u64,
+) -> Result<CheckReport, Error> {
+    let instance = setup.resolve(default, Purpose::Defaults)?;
+    instance.check_can_fail()?;
+    verdict::run(&instance, options, control, most_states)
 }

@@ -1,195 +1,202 @@
 //! From stored states back to a model's own starts and moves.
 
-use super::lasso::Hop;
+use super::graph::Route;
+use super::space::{Trouble, each_step};
 use super::store::{Reader, StateId};
-use crate::model::{Check, Choose, Codec, Error, Menu, Model, Moves, PropertySet, Task, each_start};
-use crate::run::{Audit, Executor, Failure, Tape, make_step, watched};
-use crate::trace::{Instance, Schedule, Verified, verify};
+use super::worker::Worker;
+use crate::model::{AnyData, Check, Error, Machine, PropertyId, Sequences};
+use crate::run::{Audit, Calm, Executor, Failure, SHOWN_OF_A_WAIT, Tape, watched};
+use crate::trace::{Instance, Recording, Verified};
 use std::sync::Arc;
 
-/// Calls `visit` with each initial state and the choices that made it, while it returns true.
-/// With `--from` there is one: the end of that trace.
-pub fn each_root<M: Model>(
-    instance: &Instance<M>,
-    tape: &mut Tape,
-    mut visit: impl FnMut(&mut dyn FnMut() -> M::State) -> bool,
-) {
-    let model = &instance.model;
-    let Some(prefix) = &instance.prefix else {
-        return each_start(&mut tape.start, |choose| visit(&mut || model.start(choose)));
-    };
-    tape.clone_from(&prefix.tape);
-    visit(&mut || {
-        let (mut state, mut moves) = (model.start(&mut Choose::new(&mut tape.answers())), Moves::default());
-        for step in tape.steps() {
-            moves.list(model, &state);
-            moves.list_faults(model, &state);
-            make_step(model, &mut state, &moves, step, &mut Vec::new(), &mut Check::idle(M::PROPERTIES));
-        }
-        state
-    });
+/// The initial states, one after another. With `--from` there is one: the end of that trace.
+pub struct Roots<'a> {
+    instance: &'a Instance,
+    sequences: Sequences,
+    executor: Executor,
+    done: bool,
 }
 
-/// Follows a path through the store, and records it as choices.
-pub struct Tracer<'a, M: Model> {
-    pub instance: &'a Instance<M>,
-    pub codec: &'a mut dyn Codec<M::State>,
-    pub reader: Reader<'a>,
-}
-
-impl<M: Model> Tracer<'_, M> {
-    fn id(&mut self, state: &M::State) -> Option<StateId> {
-        let mut key = Vec::new();
-        self.instance.model.within_bounds(state).then(|| self.codec.encode(state, &mut key))?;
-        self.reader.find(&key)
+impl<'a> Roots<'a> {
+    pub fn new(instance: &'a Instance) -> Self {
+        let executor = Executor::new(&instance.model, Default::default(), Arc::default());
+        Self { instance, sequences: Sequences::default(), executor, done: false }
     }
 
-    /// The initial states, in the order of their choices.
-    pub fn roots(&mut self) -> Vec<StateId> {
-        let mut roots = Vec::new();
-        each_root(self.instance, &mut Tape::default(), |make| {
-            roots.extend(self.id(&make()));
-            true
-        });
-        roots
-    }
-
-    /// The first start and steps that `accept` takes. It gets the number of steps so far, a state,
-    /// and the tasks that moved to reach it.
-    fn follow(&mut self, steps: usize, accept: impl Fn(usize, StateId, &[Task]) -> bool) -> Option<Tape> {
-        let (model, mut tape, mut root) = (&self.instance.model, Tape::default(), None);
-        each_root(self.instance, &mut tape, |make| {
-            root = Some(make()).filter(|state| self.id(state).is_some_and(|id| accept(0, id, &[])));
-            root.is_none()
-        });
-        let (mut state, mut moves, mut check) = (root?, Moves::default(), Check::idle(M::PROPERTIES));
-        for number in 1..=steps {
-            let mut reached = None;
-            each_step_and_fault(model, &state, &mut moves, &mut |moves, step| {
-                let mut next = state.clone();
-                make_step(model, &mut next, moves, step, &mut Vec::new(), &mut check);
-                let tasks: Vec<Task> = moves.credited(step).collect();
-                if self.id(&next).is_some_and(|id| accept(number, id, &tasks)) {
-                    tape.push(step);
-                    reached = Some(next);
-                }
-                reached.is_none()
-            });
-            state = reached?;
-        }
-        Some(tape)
-    }
-
-    /// The first path that stays within `corridor`, which has the states of each level in order.
-    pub fn through(&mut self, corridor: &[Vec<StateId>]) -> Result<Tape, Error> {
-        self.follow(corridor.len() - 1, |level, id, _| corridor[level].binary_search(&id).is_ok())
-            .ok_or_else(lost::<M>)
-    }
-
-    /// The path through `stem` and on through `hops`.
-    pub fn along(&mut self, stem: &[StateId], hops: &[Hop]) -> Result<Tape, Error> {
-        let all: Vec<Hop> =
-            stem.iter().map(|&target| Hop { target, task: None }).chain(hops.iter().copied()).collect();
-        let accept = |number: usize, id, tasks: &[Task]| {
-            all[number].target == id && all[number].task.is_none_or(|task| tasks.contains(&task))
+    /// Makes the next choices, and gives their state unless they lead to none. The start reports to `check`.
+    pub fn next(&mut self, check: &mut Check) -> Option<Option<&mut dyn Machine>> {
+        check.reset();
+        let started = match &self.instance.prefix {
+            None => self.sequences.next(|choose| self.executor.machine.start(choose, check))?,
+            Some(_) if std::mem::replace(&mut self.done, true) => return None,
+            Some(prefix) => self.executor.follow(&prefix.tape, |_, _| ()).ok(),
         };
-        self.follow(all.len() - 1, accept).ok_or_else(lost::<M>)
+        Some(started.map(|()| &mut *self.executor.machine as _))
+    }
+
+    /// The choices that were made last.
+    pub fn tape(&self) -> Tape {
+        let mut tape = self.instance.prefix.as_ref().map_or_else(Tape::default, |prefix| prefix.tape.clone());
+        tape.start.extend(&self.sequences.indices);
+        tape
+    }
+
+    /// The choices that would be made next, without making them.
+    pub fn upcoming(mut self) -> Tape {
+        self.sequences.next(|_| ());
+        self.tape()
+    }
+
+    /// The next initial state in the store.
+    pub fn next_stored(&mut self, worker: &mut Worker, reader: &Reader) -> Option<StateId> {
+        let mut key = Vec::new();
+        while key.is_empty() {
+            if let Some(machine) = self.next(&mut worker.check)? {
+                worker.space.store(machine, &worker.check.step_marks, &mut key);
+            }
+        }
+        worker.check.reset();
+        Some(reader.find(&key).expect("a start leads to a new state when made again"))
     }
 }
 
-pub fn lost<M: Model>() -> Error {
-    Error::new("the model is not deterministic: its steps do not lead where they did. `fuzz` can say which")
-        .within(M::NAME)
+/// A run: the choices up to a root, and the moves of each step from there.
+pub struct Walk {
+    to_root: Tape,
+    steps: Vec<Vec<AnyData>>,
 }
 
-fn each_step_and_fault<M: Model>(
-    model: &M,
-    state: &M::State,
-    moves: &mut Moves<M::Move>,
-    visit: &mut impl FnMut(&Moves<M::Move>, &[u32]) -> bool,
-) {
-    moves.list(model, state);
-    let regular = moves.len();
-    moves.list_faults(model, state);
-    let menu = Menu::new(model, &moves.offers[..regular]);
-    let _ = menu.each_step(&mut |step| visit(moves, step))
-        && (regular..moves.len()).all(|at| visit(moves, &[at as u32]));
+impl Walk {
+    pub fn to(to_root: Tape) -> Self {
+        Self { to_root, steps: Vec::new() }
+    }
+
+    pub fn along(route: &Route, instance: &Instance, worker: &mut Worker, reader: &Reader) -> Self {
+        let mut roots = Roots::new(instance);
+        while roots.next_stored(worker, reader).expect("a route begins at a root") != route.root {}
+        let (mut walk, mut here) = (Self::to(roots.tape()), route.root);
+        for hop in &route.hops {
+            worker.load(reader.key(std::mem::replace(&mut here, hop.target)));
+            let mut earlier = 0..hop.edge;
+            each_step(&mut worker.executor, true, |executor, step, _| {
+                let is_it = earlier.next().is_none();
+                walk.steps
+                    .extend(is_it.then(|| step.iter().map(|at| executor.machine.listed(*at)).collect()));
+                !is_it
+            });
+        }
+        walk
+    }
 }
 
-/// What is expected at the end of a path.
+/// What is expected at the end of a walk.
 #[derive(Clone, Copy)]
 pub enum Expectation {
-    /// The last state fails, or one of the steps from it does.
-    Failure,
+    /// The last state has this trouble.
+    Trouble(Trouble),
     /// Its last steps, this many, are a fair loop in which somebody waits.
     Loop(usize),
+    /// Somebody waits for this property, and nothing ends that.
+    Undecided(PropertyId),
+    /// The last state may be too large.
+    Growth,
     /// Nothing fails.
     Pass,
 }
 
-/// Runs `tape` through the executor, finds the failure at its end, and verifies the trace.
-pub fn conclude<M: Model>(
-    model: &M,
-    checked: PropertySet,
-    tape: Tape,
-    expected: Expectation,
-) -> Result<Verified, Error> {
-    let model = Arc::new(model.clone());
-    let schedule = watched(move |pulse, halt_at| {
-        let (mut executor, mut made) = (Executor::new(M::clone(&model), checked, pulse), Tape::default());
-        executor.halt_at = halt_at;
-        let failure = executor.guarded(|executor| retrace(executor, &tape, &mut made, expected)).err();
-        Schedule::from_tape(&*model, checked, &made, failure, halt_at)
+/// Makes `walk` in an executor, finds the failure at its end, and verifies the trace. `None` if the executor
+/// does not see what the search did.
+pub fn conclude(instance: &Instance, walk: Walk, expected: Expectation) -> Result<Option<Verified>, Error> {
+    let (model, checked) = (instance.model.clone(), instance.checked());
+    let (recording, halt) = watched(move |pulse, halt| {
+        let (mut executor, mut tape) = (Executor::new(&model, checked, pulse), Tape::default());
+        executor.halt = halt;
+        let failure = match executor.guarded(|executor| retrace(executor, &walk, &mut tape, expected)) {
+            Ok(is_as_expected) => is_as_expected.then_some(None),
+            Err(failure) => Some(Some(failure)),
+        };
+        (failure.map(|failure| Recording::of(&executor, tape, failure)), executor.halt)
     })?;
-    if let Some(Failure::NoStart(choice)) = schedule.failure {
-        return Err(crate::trace::no_start(M::NAME, choice));
-    }
-    verify(&schedule)
+    recording.map(|recording| recording.verify(halt)).transpose()
 }
 
-fn retrace<M: Model>(
-    executor: &mut Executor<M>,
-    tape: &Tape,
-    made: &mut Tape,
+/// Makes `walk` and records it on `tape`. If nothing fails, says whether that is as expected.
+fn retrace(
+    executor: &mut Executor,
+    walk: &Walk,
+    tape: &mut Tape,
     expected: Expectation,
-) -> Result<(), Failure> {
-    let unrepeatable = || Failure::Nondeterminism(String::new());
+) -> Result<bool, Failure> {
     let mut waited = Vec::new();
-    executor.audit = Audit::Sampled;
-    executor.start_recording(&mut made.start, tape.answers())?;
-    for step in tape.steps() {
-        if matches!(expected, Expectation::Loop(length) if length == tape.len() - made.len()) {
+    executor.start_recording(&mut tape.start, walk.to_root.answers())?;
+    for step in walk.to_root.steps() {
+        executor.lists(step);
+        make(executor, tape, step)?;
+    }
+    for (done, moves) in walk.steps.iter().enumerate() {
+        if matches!(expected, Expectation::Loop(length) if length == walk.steps.len() - done) {
             waited.clone_from(&executor.waiting);
         }
-        executor.offers(step).then_some(()).ok_or_else(unrepeatable)?;
-        made.push(step);
-        executor.step(step)?;
+        let Some(step) = moves.iter().map(|listed| executor.find(listed, 0)).collect::<Option<Vec<_>>>()
+        else {
+            return Ok(false);
+        };
+        make(executor, tape, &step)?;
         executor.keep_waiting(&mut waited);
     }
     match expected {
-        Expectation::Pass => Ok(()),
-        Expectation::Loop(length) => Err(executor
-            .first_waiting(&waited)
-            .map_or_else(unrepeatable, |property| Failure::Loop { property, start: tape.len() - length })),
-        Expectation::Failure => {
-            std::hint::black_box(executor.within_bounds());
-            let (model, mut steps) = (executor.model().clone(), Vec::new());
-            each_step_and_fault(&model, executor.state(), &mut Moves::default(), &mut |_, step| {
-                steps.push(step.to_vec());
-                true
-            });
-            executor.fault_menu();
-            executor.audit = Audit::Thorough;
-            let before = executor.checkpoint();
-            for step in steps {
-                made.push(&step);
-                executor.step(&step)?;
-                // The search asked this too, so it may be what failed.
-                std::hint::black_box(executor.within_bounds());
-                made.truncate(tape.len());
-                executor.rewind(&before);
+        Expectation::Pass => Ok(true),
+        Expectation::Growth => Err(Failure::Growth),
+        Expectation::Loop(length) => match executor.check.first_waiting(&waited) {
+            Some(property) => Err(Failure::Loop { property, start: tape.len() - length }),
+            None => Ok(false),
+        },
+        Expectation::Undecided(property) => {
+            let (mut calm, mut step) = (Calm::new(executor, 0), Vec::new());
+            for _ in 0..SHOWN_OF_A_WAIT {
+                if !executor.machine.within_bounds() || !calm.pick(executor, &mut step) {
+                    break;
+                }
+                make(executor, tape, &step)?;
+                if !executor.machine.within_bounds() {
+                    tape.truncate(tape.len() - 1);
+                }
             }
-            Err(unrepeatable())
+            Err(Failure::Undecided(property))
         }
+        Expectation::Trouble(trouble) => try_steps(executor, tape, trouble).map(|()| false),
     }
+}
+
+fn make(executor: &mut Executor, tape: &mut Tape, step: &[u32]) -> Result<(), Failure> {
+    tape.push(step);
+    executor.step(step)
+}
+
+/// Adds to `tape` the first step from the state of `executor` that fails.
+fn try_steps(executor: &mut Executor, tape: &mut Tape, trouble: Trouble) -> Result<(), Failure> {
+    let (mut steps, length) = (Vec::new(), tape.len());
+    std::hint::black_box(executor.machine.within_bounds());
+    let time_passes = executor.time_passes();
+    each_step(executor, time_passes, |_, step, _| {
+        steps.push(step.to_vec());
+        true
+    });
+    let before = executor.checkpoint();
+    for step in &steps {
+        executor.rewind(&before);
+        executor.lists(step);
+        make(executor, tape, step)?;
+        // The search asked this too, so it may be what failed.
+        std::hint::black_box(executor.machine.within_bounds());
+        tape.truncate(length);
+    }
+    // None fails by itself, so each is made many times, and from the start.
+    executor.audit = Audit::Thorough;
+    for step in steps.iter().take(256) {
+        tape.push(step);
+        executor.follow(tape, |_, _| ())?;
+        tape.truncate(length);
+    }
+    if trouble == Trouble::Erratic { Err(Failure::Nondeterminism(String::new())) } else { Ok(()) }
 }

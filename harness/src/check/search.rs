@@ -1,43 +1,55 @@
-//! The breadth-first search, with the model's types erased.
+//! The breadth-first search.
 //!
 //! Threads alternate between two jobs: expanding states into batches, and emptying the batches of one
 //! shard each into the store. Neither job writes memory that another thread reads.
 
 use super::Interruption;
 use super::batch::Batch;
-use super::key::KEY_LIMIT;
-use super::limits::Status;
-use super::store::{Reader, StateId, Store};
-use super::worker::{Declined, Tally, Trouble, Worker};
-use crate::model::Error;
-use crate::model::space::{GROUP, KeysTooNarrow, Landing, Unstorable};
-use crate::run::{Crew, catch, lock};
+use super::graph::{Hop, Route};
+use super::limits::Progress;
+use super::space::Trouble;
+use super::store::{StateId, Store};
+use super::worker::{Counts, Worker};
+use crate::model::{Error, Overflow};
+use crate::run::{Pool, catch, lock};
 use std::any::Any;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// Why a search ends before every state is visited.
-pub enum Halt {
+pub enum Stop {
     /// These states of the last level all have this trouble.
     Suspects(Trouble, Vec<StateId>),
     Interrupted(Interruption),
-    KeysTooNarrow,
+    /// It must start again in another space.
+    Overflow(Overflow),
+    /// The model's steps do not go as they did, or the harness is wrong. The error is for the second case.
+    Lost(Error),
     Refused(Error),
 }
 
-impl From<Interruption> for Halt {
+impl From<Interruption> for Stop {
     fn from(reason: Interruption) -> Self {
         Self::Interrupted(reason)
     }
 }
 
-impl Halt {
-    /// The halt that a space asks for by unwinding with `payload`, if that is no ordinary panic.
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl Stop {
+    /// The stop that unwinding with `payload` asks for, unless that is a panic of the model.
     pub fn asked_by(payload: &(dyn Any + Send)) -> Option<Self> {
-        let refusal = payload.downcast_ref().map(|Unstorable(cause)| Self::Refused(Error::new(cause)));
-        let interruption = payload.downcast_ref().copied().map(Self::Interrupted);
-        refusal.or(interruption).or(payload.is::<KeysTooNarrow>().then_some(Self::KeysTooNarrow))
+        let overflow = payload.downcast_ref().map(|overflow| match overflow {
+            Overflow::Size => Self::Interrupted(Interruption::Growth),
+            Overflow::Breadth => Self::Interrupted(Interruption::Breadth),
+            Overflow::Ids | Overflow::Unfit => Self::Overflow(*overflow),
+        });
+        overflow.or(payload.downcast_ref().cloned().map(Self::Lost))
     }
 }
 
@@ -47,15 +59,15 @@ pub type Slice = (usize, Range<usize>);
 /// The states found so far, level by level.
 pub struct Search {
     pub store: Store,
-    pub status: Arc<Status>,
+    pub status: Arc<Progress>,
     /// For each level, where it ends in each shard.
     levels: Mutex<Vec<Vec<usize>>>,
-    pub transitions: AtomicU64,
-    pub pruned: AtomicU64,
-    /// The words in the widest initial state.
-    pub start_width: AtomicUsize,
+    pub counts: Mutex<Counts>,
+    pub calm_counts: Mutex<Counts>,
+    /// The last level that has a state within bounds.
+    pub deepest: AtomicUsize,
     suspects: Mutex<Vec<(Trouble, StateId)>>,
-    halt: Mutex<Option<Halt>>,
+    stop: Mutex<Option<Stop>>,
 }
 
 /// A thread stops expanding when its batches hold this many words, so that they stay in cache.
@@ -63,18 +75,9 @@ pub const BATCH_WORDS: usize = 1 << 17;
 const SLICE_STATES: usize = 256;
 
 impl Search {
-    pub fn new(threads: usize, status: Arc<Status>) -> Result<Self, Interruption> {
-        let (levels, transitions, pruned, start_width, suspects, halt) = Default::default();
-        Ok(Self {
-            store: Store::new(threads)?,
-            status,
-            levels,
-            transitions,
-            pruned,
-            start_width,
-            suspects,
-            halt,
-        })
+    pub fn new(threads: usize, status: Arc<Progress>) -> Result<Self, Interruption> {
+        let (levels, counts, calm_counts, deepest, suspects, stop) = Default::default();
+        Ok(Self { store: Store::new(threads)?, status, levels, counts, calm_counts, deepest, suspects, stop })
     }
 
     /// The deepest level, which is the one being expanded.
@@ -102,18 +105,18 @@ impl Search {
     }
 
     /// Moves every batch into the store.
-    pub fn absorb(&self, crew: &Crew<Worker>) -> Result<(), Interruption> {
+    pub fn absorb(&self, pool: &Pool<Worker>) -> Result<(), Interruption> {
         let held = self.store.read().bytes();
-        let small = crew.each().map(|worker| worker.outbox.words()).sum::<usize>() < 2048;
+        let small = pool.each().map(|worker| worker.outbox.words()).sum::<usize>() < 2048;
         let mut batches: Vec<Vec<Batch>> =
-            crew.each().map(|mut worker| std::mem::take(&mut worker.outbox.0)).collect();
+            pool.each().map(|mut worker| std::mem::take(&mut worker.outbox.0)).collect();
         let (shards, reserved) = (self.store.shard_count(), AtomicU64::new(0));
         let taken: Vec<_> = (0..shards).map(|_| AtomicBool::new(false)).collect();
         let reserve = |bytes: usize| {
             let bytes = bytes as u64;
             self.status.reserve(held, reserved.fetch_add(bytes / 2, Relaxed) + bytes)
         };
-        crew.all(small, |_| {
+        pool.all(small, |_| {
             // Each thread begins with the same shards every time, as those are in its cache.
             let own = rayon::current_thread_index().unwrap_or(0) * shards / batches.len();
             for index in (own..shards).chain(0..own).filter(|index| !taken[*index].swap(true, Relaxed)) {
@@ -126,7 +129,7 @@ impl Search {
             }
         });
         batches.iter_mut().flatten().for_each(Batch::clear);
-        crew.each().zip(batches).for_each(|(mut worker, batches)| worker.outbox.0 = batches);
+        pool.each().zip(batches).for_each(|(mut worker, batches)| worker.outbox.0 = batches);
         if self.store.read().id_bound() >= StateId::LIMIT as usize {
             self.status.stop(Interruption::States);
         }
@@ -134,37 +137,51 @@ impl Search {
     }
 
     /// Searches from the states in the store until no new one is found.
-    pub fn explore(&self, crew: &Crew<Worker>) -> Result<(), Halt> {
+    pub fn explore(&self, pool: &Pool<Worker>, most_states: u64) -> Result<(), Stop> {
         let mut visited = 0;
         while self.states() > visited {
             let lengths = self.store.read().lengths();
             let states = lengths.iter().sum::<usize>() as u64;
+            if states > most_states {
+                return Err(Interruption::States.into());
+            }
             lock(&self.levels).push(lengths);
             self.status.enter(format!("searching depth {}", self.depth()), visited);
             let (slices, next) = (self.level(self.depth()), AtomicUsize::new(0));
             let mut going = Ok(());
             let unfinished =
-                || next.load(Relaxed) < slices.len() || crew.each().any(|it| !it.claimed.is_empty());
+                || next.load(Relaxed) < slices.len() || pool.each().any(|it| !it.claimed.is_empty());
             while going.is_ok() && unfinished() {
                 let full = AtomicBool::new(false);
-                crew.all(states - visited < 64, |worker| self.expand_some(worker, &slices, &next, &full));
-                lock(&self.halt).take().map_or(Ok(()), Err)?;
-                going = self.absorb(crew);
+                pool.all(states - visited < 64, |worker| self.expand_some(worker, &slices, &next, &full));
+                self.stopped()?;
+                going = self.absorb(pool);
             }
-            let suspects = lock(&self.suspects);
-            if let Some(&(worst, _)) = suspects.iter().min() {
-                let ids = suspects.iter().filter(|(trouble, _)| *trouble == worst).map(|(_, id)| *id);
-                return Err(Halt::Suspects(worst, ids.collect()));
-            }
+            self.worst_suspects()?;
             going?;
             visited = states;
         }
         Ok(())
     }
 
+    /// An error if a visit has asked to stop.
+    pub fn stopped(&self) -> Result<(), Stop> {
+        lock(&self.stop).take().map_or(Ok(()), Err)
+    }
+
+    /// An error if a visit has found trouble.
+    pub fn worst_suspects(&self) -> Result<(), Stop> {
+        let suspects = lock(&self.suspects);
+        let Some(&(worst, _)) = suspects.iter().min() else { return Ok(()) };
+        Err(Stop::Suspects(
+            worst,
+            suspects.iter().filter(|(trouble, _)| *trouble == worst).map(|(_, id)| *id).collect(),
+        ))
+    }
+
     /// Expands slices until any worker's batches are `full`.
     fn expand_some(&self, worker: &mut Worker, slices: &[Slice], next: &AtomicUsize, full: &AtomicBool) {
-        let (reader, mut tally) = (self.store.read(), Tally::default());
+        let (reader, mut counts) = (self.store.read(), Counts::default());
         while !full.load(Relaxed) && !self.status.stopping() {
             if worker.claimed.is_empty() {
                 // Neighbouring states share their parts, so long stretches suit a thread's cache.
@@ -175,84 +192,76 @@ impl Search {
                 worker.claimed = first..slices.len().min(first + length);
             }
             let Some(slice) = worker.claimed.next().map(|index| &slices[index]) else { break };
-            if let Some(halt) = self.expand_slice(worker, &reader, slice.clone(), &mut tally) {
-                *lock(&self.halt) = Some(halt);
-                break;
-            }
+            let mut ids = slice.1.clone().map(|position| reader.id(slice.0, position));
+            let goes_on = self
+                .visit_each(worker, &mut ids, &mut |worker, id| worker.visit(reader.key(id), &mut counts));
             self.status.advance(slice.1.len());
-            if worker.outbox.words() >= BATCH_WORDS {
+            if !goes_on || worker.outbox.words() >= BATCH_WORDS {
                 full.store(true, Relaxed);
             }
         }
-        worker.heart.pulse.rest();
-        self.transitions.fetch_add(tally.transitions, Relaxed);
-        self.pruned.fetch_add(tally.pruned, Relaxed);
+        if counts.within_bounds > 0 {
+            self.deepest.store(self.depth(), Relaxed);
+        }
+        lock(&self.counts).add(counts);
     }
 
-    fn expand_slice(
+    /// Has `worker` `visit` each of `ids` under the watchdog, and notes those in trouble. False if the search must stop.
+    #[inline]
+    pub fn visit_each(
         &self,
         worker: &mut Worker,
-        reader: &Reader,
-        slice: Slice,
-        tally: &mut Tally,
-    ) -> Option<Halt> {
-        // One wide state widens every key of its shard, so growth must be stopped early.
-        let key_limit = (512 + 8 * self.start_width.load(Relaxed)).min(KEY_LIMIT);
-        let (shard, positions) = slice;
-        let (keys, stride) = reader.keys(shard, positions.clone());
-        for (group, first) in keys.chunks(GROUP * stride).zip(positions.step_by(GROUP)) {
-            let id = |at: usize| reader.id(shard, first + at);
-            worker.space.expect(group);
-            let together = catch(|| worker.visit_all(group, stride, id));
-            // A failure that does not come back must still be looked into.
-            let mut unexplained = match together.map_err(|payload| Halt::asked_by(payload.as_ref())) {
-                Ok(Ok(Tally { transitions, pruned })) => {
-                    tally.transitions += transitions;
-                    tally.pruned += pruned;
-                    continue;
+        ids: &mut impl Iterator<Item = StateId>,
+        visit: &mut impl FnMut(&mut Worker, StateId) -> Result<(), Trouble>,
+    ) -> bool {
+        let (mut present, pulse) = (StateId(0), Arc::clone(&worker.pulse));
+        loop {
+            let visit_rest = || {
+                for id in ids.take_while(|_| !self.status.stopping()) {
+                    present = id;
+                    worker.turn_to(id);
+                    visit(worker, id)?;
                 }
-                Err(Some(halt)) => return Some(halt),
-                Ok(Err(Declined::Unfit)) => None,
-                Ok(Err(Declined::Failure)) | Err(None) => Some((Trouble::Step, worker.heart.state)),
+                Ok(())
             };
-            for (at, key) in group.chunks_exact(stride).enumerate() {
-                let mut trouble = Trouble::State;
-                worker.check.failed = None;
-                worker.heart.turn_to(id(at));
-                let sound = catch(|| worker.visit(key, key_limit, tally, &mut trouble));
-                match sound.map_err(|payload| Halt::asked_by(payload.as_ref())) {
-                    Ok(true) => {}
-                    Err(Some(halt)) => return Some(halt),
-                    Ok(false) | Err(None) => {
-                        unexplained = None;
-                        lock(&self.suspects).push((trouble, id(at)));
+            let trouble =
+                match pulse.clone().attend(|| catch(visit_rest)).map_err(|payload| Stop::asked_by(&*payload))
+                {
+                    Ok(Ok(())) => return true,
+                    Ok(Err(trouble)) => trouble,
+                    Err(None) => worker.trouble,
+                    Err(stop) => {
+                        *lock(&self.stop) = stop;
+                        return false;
                     }
-                }
-            }
-            worker.check.failed = None;
-            if let Some(suspect) = unexplained {
-                lock(&self.suspects).push(suspect);
-            }
+                };
+            worker.check.reset();
+            lock(&self.suspects).push((trouble, present));
         }
-        None
     }
 
-    /// For each level up to `depth`, the states on a shortest path to one of `goals`, which are at `depth`.
-    pub fn corridor(&self, crew: &Crew<Worker>, depth: usize, mut goals: Vec<StateId>) -> Vec<Vec<StateId>> {
+    /// The first shortest route to one of `goals`, which are at `depth`. It begins at the root that `first_of` picks.
+    ///
+    /// No parents are stored, so each level is expanded again to find the states that lead on.
+    pub fn route_to(
+        &self,
+        pool: &Pool<Worker>,
+        depth: usize,
+        mut goals: Vec<StateId>,
+        first_of: impl FnOnce(&[StateId]) -> StateId,
+    ) -> Route {
         goals.sort_unstable();
         self.status.enter("finding a shortest trace".into(), 0);
         let mut corridor = vec![goals];
         for above in (0..depth).rev() {
             let (slices, below) = (self.level(above), corridor.last().expect("it begins with the goals"));
-            let found = crew.map(slices.len(), |worker, index| {
+            let found = pool.map(slices.len(), |worker, index| {
                 let (reader, (shard, positions)) = (self.store.read(), slices[index].clone());
                 self.status.advance(positions.len());
                 let mut steps = Vec::new();
                 for id in positions.map(|position| reader.id(shard, position)) {
-                    worker.inspect(reader.key(id));
                     worker.expand(reader.key(id));
-                    let kept = worker.successors.iter().filter(|(_, landing)| *landing != Landing::Pruned);
-                    steps.extend(kept.map(|(next, _)| (id, worker.outbox.post(next))));
+                    steps.extend(worker.successors.iter().map(|(next, _)| (id, worker.outbox.post(next))));
                 }
                 let mut target = reader.find_all(&mut worker.outbox);
                 steps.retain(|(_, shard)| {
@@ -265,7 +274,20 @@ impl Search {
             level.dedup();
             corridor.push(level);
         }
-        corridor.reverse();
-        corridor
+        let mut route = Route { root: first_of(&corridor[depth]), hops: Vec::new() };
+        let (mut worker, reader) = (pool.first(), self.store.read());
+        for level in corridor.iter().rev().skip(1) {
+            worker.expand(reader.key(route.end()));
+            let leads_on = |(edge, (key, _))| {
+                reader
+                    .find(key)
+                    .filter(|id| level.binary_search(id).is_ok())
+                    .map(|target| Hop { edge, target })
+            };
+            route.hops.push(
+                worker.successors.iter().enumerate().find_map(leads_on).expect("a step leads where it did"),
+            );
+        }
+        route
     }
 }

@@ -4,7 +4,7 @@ use super::Interruption;
 use super::batch::{Batch, widen};
 use super::key::{hash, same_key, unrolled};
 use super::pages::Pages;
-use crate::model::space::prefetch;
+use super::space::prefetch;
 
 /// Keys in the order of arrival, and an open-addressed table of their positions.
 pub struct Shard {
@@ -101,12 +101,6 @@ impl Shard {
     #[inline]
     pub fn key(&self, position: usize) -> &[u64] {
         &self.keys[position * self.stride..][..self.stride]
-    }
-
-    /// Consecutive keys, and the words in each.
-    #[inline]
-    pub fn keys(&self, positions: std::ops::Range<usize>) -> (&[u64], usize) {
-        (&self.keys[positions.start * self.stride..positions.end * self.stride], self.stride)
     }
 
     pub fn find(&self, hash: u64, key: &[u64]) -> Option<usize> {

@@ -18,6 +18,11 @@ impl StateId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// Whether it was stored when the shards had these `lengths`.
+    pub fn is_within(self, lengths: &[usize]) -> bool {
+        self.index() / lengths.len() < lengths[self.index() % lengths.len()]
+    }
 }
 
 /// All shards. A search alternates between reading them all and writing each.
@@ -74,16 +79,12 @@ impl Reader<'_> {
         self.get(id).expect("the id is of a stored state")
     }
 
-    /// Consecutive keys of one shard, and the words in each.
-    #[inline]
-    pub fn keys(&self, shard: usize, positions: std::ops::Range<usize>) -> (&[u64], usize) {
-        self.shards[shard].keys(positions)
-    }
-
-    /// The keys of consecutive `ids`, shard by shard. Those of a part of a round of shards are left out.
-    pub fn keys_of(&self, ids: std::ops::Range<u32>) -> impl Iterator<Item = &[u64]> {
-        let (first, end) = ((ids.start >> self.shift) as usize, (ids.end >> self.shift) as usize);
-        self.shards.iter().map(move |shard| shard.keys(first.min(shard.len)..end.min(shard.len)).0)
+    /// The ids of the states that have come since the shards had these `lengths`.
+    pub fn ids_after(&self, lengths: &[usize]) -> Vec<StateId> {
+        let of_shard = |shard: usize| {
+            (lengths[shard]..self.shards[shard].len).map(move |position| self.id(shard, position))
+        };
+        (0..self.shards.len()).flat_map(of_shard).collect()
     }
 
     pub fn find(&self, key: &[u64]) -> Option<StateId> {

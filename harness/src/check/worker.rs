@@ -1,58 +1,75 @@
-//! One thread's part in a search: checking states and posting their successors.
+//! One thread's part in a search: judging states and taking their steps.
 
 use super::batch::Outbox;
 use super::key::same_key;
+use super::space::{Landing, Space, Successors, Trouble};
 use super::store::{StateId, Store};
-use crate::model::space::{Landing, Space, Successors};
-use crate::model::{Check, PropertySet};
-use crate::run::{Pulse, Tick};
+use crate::model::Check;
+use crate::run::{Executor, Pulse, Tick};
 use std::ops::Range;
 use std::sync::Arc;
-
-/// Tells the watchdog which state a thread is at.
-pub struct Heart {
-    pub pulse: Arc<Pulse>,
-    serial: u32,
-    pub state: StateId,
-}
-
-impl Heart {
-    #[inline(always)]
-    pub fn turn_to(&mut self, state: StateId) {
-        (self.serial, self.state) = (self.serial.wrapping_add(1), state);
-        self.pulse.begin(state.0.into());
-        self.pulse.beat(self.serial, Tick(1));
-    }
-}
 
 /// One thread's tools.
 pub struct Worker {
     pub space: Box<dyn Space>,
     pub check: Check,
+    /// For what only the model's own state can do. No property is on in it.
+    pub executor: Executor,
     pub successors: Successors,
     pub outbox: Outbox,
-    pub heart: Heart,
+    pub pulse: Arc<Pulse>,
+    serial: u32,
+    /// For each mark, the obligations that some state has reported.
+    pub reported: Vec<u64>,
+    /// What is wrong with the state being visited, should the model panic now.
+    pub trouble: Trouble,
     /// The slices of this level that it has taken and not yet expanded.
     pub claimed: Range<usize>,
 }
 
+/// What some visits have counted.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub within_bounds: u64,
+    pub outside: u64,
+    pub transitions: u64,
+    pub pruned: u64,
+    /// The states with no move.
+    pub terminal: u64,
+}
+
+impl Counts {
+    pub fn add(&mut self, other: Self) {
+        self.within_bounds += other.within_bounds;
+        self.outside += other.outside;
+        self.transitions += other.transitions;
+        self.pruned += other.pruned;
+        self.terminal += other.terminal;
+    }
+}
+
 impl Worker {
-    pub fn new(space: Box<dyn Space>, check: Check, store: &Store, pulse: Arc<Pulse>) -> Self {
+    pub fn new(space: Box<dyn Space>, executor: &Executor, store: &Store, pulse: Arc<Pulse>) -> Self {
         Self {
             space,
-            check,
+            check: executor.check.clone(),
+            executor: Executor::new(executor.model(), Default::default(), Arc::default()),
             successors: Successors::default(),
             outbox: store.outbox(),
-            heart: Heart { pulse, serial: 0, state: StateId(0) },
+            pulse,
+            serial: 0,
+            reported: Vec::new(),
+            trouble: Trouble::State,
             claimed: 0..0,
         }
     }
 
-    /// Reports the properties of `key` to `self.check`.
-    #[inline]
-    pub fn inspect(&mut self, key: &[u64]) {
-        self.check.begin_state(PropertySet::default());
-        self.space.inspect(key, &mut self.check);
+    /// Tells the watchdog which state this thread is at.
+    #[inline(always)]
+    pub fn turn_to(&mut self, state: StateId) {
+        self.serial = self.serial.wrapping_add(1);
+        self.pulse.begin(state.0.into());
+        self.pulse.beat(self.serial, Tick(1));
     }
 
     /// Fills `self.successors`.
@@ -62,106 +79,80 @@ impl Worker {
         self.space.expand(key, &mut self.check, &mut self.successors);
     }
 
-    #[inline(always)]
-    fn anyone_waits(&self) -> bool {
-        self.check.marks.iter().any(|mark| mark.waiting(0) != 0)
+    /// Puts the state `key` into `self.executor`.
+    pub fn load(&mut self, key: &[u64]) {
+        self.space.load(key, &mut *self.executor.machine);
+        self.executor.relist();
     }
 
-    /// Does what [`visit`](Self::visit) would for each state of a group, all at once.
+    /// Judges one state and its steps, and posts the states that they reach. The marks of `self.check` are
+    /// then those of the state, unless it is in a closed set.
     #[inline]
-    pub fn visit_all(
-        &mut self,
-        keys: &[u64],
-        stride: usize,
-        id: impl Fn(usize) -> StateId,
-    ) -> Result<Tally, Declined> {
-        self.space.in_bulk().ok_or(Declined::Unfit)?;
-        let mut waits = 0;
-        for (at, key) in keys.chunks_exact(stride).enumerate() {
-            self.heart.turn_to(id(at));
-            self.inspect(key);
-            if self.check.failed.is_some() {
-                return Err(Declined::Failure);
-            }
-            if !self.check.inside.is_empty() {
-                return Err(Declined::Unfit);
-            }
-            waits |= u32::from(self.anyone_waits()) << at;
+    pub fn visit(&mut self, key: &[u64], counts: &mut Counts) -> Result<(), Trouble> {
+        self.trouble = Trouble::State;
+        self.check.reset();
+        self.space.inspect(key, false, &mut self.check);
+        self.check.failed.map_or(Ok(()), |_| Err(Trouble::State))?;
+        if self.reported.len() < self.check.marks.len() {
+            self.reported.resize(self.check.marks.len(), 0);
         }
-        let steps =
-            self.space
-                .in_bulk()
-                .ok_or(Declined::Unfit)?
-                .expand_all(keys, &mut self.check, &mut |at| self.heart.turn_to(id(at)));
-        if waits & !steps.any_owed != 0
-            || steps.landings.iter().fold(false, |any, it| any | (*it == Landing::Failed))
-        {
-            return Err(Declined::Failure);
-        }
-        let transitions = self.outbox.post_all(steps.keys, stride, steps.landings);
-        let pruned = steps.landings.len() as u64 - transitions + u64::from(steps.withheld.count_ones());
-        Ok(Tally { transitions, pruned })
-    }
-
-    /// Checks one state and its steps, and posts the states that they reach.
-    #[inline]
-    pub fn visit(&mut self, key: &[u64], key_limit: usize, tally: &mut Tally, trouble: &mut Trouble) -> bool {
-        *trouble = Trouble::State;
-        self.inspect(key);
-        if self.check.failed.is_some() {
-            return false;
-        }
-        let (inside, waits) = (self.check.inside, self.anyone_waits());
-        *trouble = Trouble::Step;
+        self.reported
+            .iter_mut()
+            .zip(&self.check.marks)
+            .for_each(|(all, mark)| *all |= mark.trigger | mark.goal);
+        self.trouble = Trouble::Step;
         self.expand(key);
-        if waits && !self.successors.any_owed {
-            *trouble = Trouble::State;
-            return false;
+        let Self { check, successors: out, .. } = self;
+        // A wait that began in an earlier state needs the graph.
+        let waiting =
+            || check.marks.iter().position(|mark| mark.waiting(0) != 0).map(|mark| check.owner(mark));
+        check.bad_end(&out.moves, out.any_move, waiting).map_or(Ok(()), |_| Err(Trouble::State))?;
+        counts.outside += u64::from(out.is_outside);
+        if !out.is_outside {
+            counts.within_bounds += 1;
+            counts.pruned += u64::from(out.moves.any_withheld);
+            counts.terminal += u64::from(!out.any_move & !out.moves.any_withheld);
         }
-        tally.pruned += u64::from(self.successors.withheld);
+        self.post(key, counts)
+    }
+
+    /// Like [`visit`](Self::visit), for the timers that fire for free in a state that has been visited.
+    pub fn fire_timers(&mut self, key: &[u64], counts: &mut Counts) -> Result<(), Trouble> {
+        self.trouble = Trouble::Step;
+        self.check.reset();
+        self.space.inspect(key, false, &mut self.check);
+        self.load(key);
+        self.successors.clear();
+        let (state, timers) = (self.executor.machine.state(), self.executor.timers());
+        let Self { executor: Executor { machine, .. }, space, check, successors: out, .. } = self;
+        for at in timers {
+            machine.restore(&state);
+            machine.step(&[at as u32], check);
+            space.store(&mut **machine, &std::mem::take(&mut check.step_marks), &mut out.words);
+            out.end_step(Landing { is_fault: false, is_pruned: !machine.within_bounds() }, check);
+        }
+        self.post(key, counts)
+    }
+
+    /// Posts the successors of `key`, which must stay in the closed sets that it is in.
+    #[inline(always)]
+    fn post(&mut self, key: &[u64], counts: &mut Counts) -> Result<(), Trouble> {
+        self.successors.trouble.map_or(Ok(()), Err)?;
         for (next, landing) in self.successors.iter() {
-            match landing {
-                Landing::Failed => return false,
-                Landing::Pruned => tally.pruned += 1,
-                Landing::Moved | Landing::Struck => {
-                    if next.len() > key_limit {
-                        *trouble = Trouble::Growth;
-                        return false;
-                    }
-                    tally.transitions += 1;
-                    if !same_key(next, key) {
-                        self.outbox.post(next);
-                    }
-                }
+            counts.pruned += u64::from(landing.is_pruned);
+            counts.transitions += u64::from(!landing.is_pruned);
+            if !same_key(next, key) {
+                self.outbox.post(next);
             }
         }
-        let mut steps = self.successors.iter().filter(|(_, landing)| *landing == Landing::Moved);
-        inside.is_empty()
-            || steps.all(|(next, _)| {
-                self.check.begin_state(inside);
-                self.space.inspect(next, &mut self.check);
-                self.check.failed.is_none()
-            })
+        if !self.check.inside.is_empty() {
+            let inside = self.check.inside.clone();
+            for (next, _) in self.successors.iter().filter(|(_, landing)| !landing.is_fault) {
+                self.check.inside.clone_from(&inside);
+                self.space.inspect(next, true, &mut self.check);
+                self.check.failed.map_or(Ok(()), |_| Err(Trouble::Step))?;
+            }
+        }
+        Ok(())
     }
-}
-
-/// Why the states of a group must be visited one by one. None of their successors has been posted.
-pub enum Declined {
-    /// The space takes one state at a time, or a closure asks more of the successors.
-    Unfit,
-    Failure,
-}
-
-/// What is wrong with a state. Earlier kinds have shorter counterexamples, or matter more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Trouble {
-    State,
-    Step,
-    Growth,
-}
-
-#[derive(Default)]
-pub struct Tally {
-    pub transitions: u64,
-    pub pruned: u64,
 }

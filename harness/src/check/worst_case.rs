@@ -1,22 +1,21 @@
 //! The most steps that convergence can take.
 
 use super::Interruption;
-use super::graph::Graph;
-use super::limits::Status;
+use super::graph::{Graph, Route};
+use super::limits::Progress;
 use super::store::StateId;
 
-/// A path from one of `starts` that ends with the longest stretch of `illegitimate` states, and the
+/// A route from one of `starts` that ends with the longest stretch of `illegitimate` states, and the
 /// number of steps in that stretch. `None` if those states have a loop.
 pub fn longest_recovery(
     graph: &Graph,
-    status: &Status,
+    status: &Progress,
     illegitimate: impl Fn(StateId) -> bool,
     starts: &[StateId],
-) -> Result<Option<(usize, Vec<StateId>)>, Interruption> {
+) -> Result<Option<(usize, Route)>, Interruption> {
     const ON_PATH: u32 = u32::MAX;
     status.enter("finding the worst case".into(), 0);
-    let steps =
-        |id: StateId| graph.edges(id).iter().filter(|edge| !edge.is_fault()).filter_map(|edge| edge.target());
+    let steps = |id: StateId| graph.moves(id).map(|hop| hop.target);
     // The most steps to a legitimate state, plus one; 0 is not yet known.
     let mut heights: Vec<u32> =
         (0..graph.size() as u32).map(|id| u32::from(!illegitimate(StateId(id)))).collect();
@@ -45,11 +44,11 @@ pub fn longest_recovery(
         }
     }
     let highest = heights.iter().copied().max().unwrap_or(1);
-    let path = graph.shortest_path(starts, |_, _| false, |_, id| heights[id.index()] == highest);
-    let mut path = path.expect("every stored state is reachable");
+    let route = graph.shortest_route(starts, |_, _| false, |_, id| heights[id.index()] == highest);
+    let mut route = route.expect("every stored state is reachable");
     for height in (1..highest).rev() {
-        let here = *path.last().expect("a path has a state");
-        path.extend(steps(here).find(|next| heights[next.index()] == height));
+        let next = graph.moves(route.end()).find(|hop| heights[hop.target.index()] == height);
+        route.hops.extend(next);
     }
-    Ok(Some((highest as usize - 1, path)))
+    Ok(Some((highest as usize - 1, route)))
 }

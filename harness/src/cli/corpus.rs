@@ -3,8 +3,9 @@
 use super::replay::at_least_one_trace;
 use super::source::Source;
 use super::{Console, Status};
-use crate::catalog::Catalog;
+use crate::catalog::{Accepted, Catalog, accept};
 use crate::model::Error;
+use crate::run::Control;
 use crate::testing::Corpus;
 use crate::trace::{Trace, read_text, save_as, write_atomically};
 use serde_json::json;
@@ -61,7 +62,8 @@ impl Save {
 /// Record what traces do now, after a fix or another intended change
 ///
 /// Each trace keeps its schedule, less the steps that are no longer possible, and gets its present
-/// outcome. One in corpus/ also gets a new snapshot.
+/// outcome. One in corpus/ also gets a new snapshot. A failure is first searched for, and if it is
+/// still there, the trace is replaced with one that has it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  schedfuzz accept corpus/MODEL/lost-request.ron")]
 pub struct Accept {
@@ -72,39 +74,47 @@ pub struct Accept {
 
 impl Accept {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
-        let (mut status, mut accepted) = (Status::Pass, Vec::new());
+        let (mut status, mut accepted, mut still_failing, control) =
+            (Status::Pass, Vec::new(), Vec::new(), console.control());
         for found in self.paths.iter().flat_map(|path| at_least_one_trace(path)) {
-            match found.and_then(|path| accept(catalog, &path).map_err(|error| error.within(path.display())))
-            {
-                Ok(summary) => {
+            let renewed = found.and_then(|path| {
+                Ok((renew(catalog, &path, &control).map_err(|error| error.within(path.display()))?, path))
+            });
+            match renewed {
+                Ok(((summary, still_fails), path)) => {
                     console.line(&summary);
                     accepted.push(summary);
+                    still_failing.extend(still_fails.then(|| path.to_string_lossy().into_owned()));
                 }
                 Err(error) => {
                     console.error(&error);
-                    status = Status::BadInput;
+                    status = status.max(Status::of(&error));
                 }
             }
         }
-        Ok(console.conclude(status, [json!({ "accepted": accepted })]))
+        Ok(console.conclude(status, [json!({ "accepted": accepted, "still_failing": still_failing })]))
     }
 }
 
-fn accept(catalog: &Catalog, path: &Path) -> Result<String, Error> {
+/// Rewrites one trace and its snapshot. Gives a line about that, and whether its failure had only moved.
+fn renew(catalog: &Catalog, path: &Path, control: &Control) -> Result<(String, bool), Error> {
     let old = Trace::load(path)?;
-    let mut new = old.clone();
-    if !catalog.replay(&old).is_ok_and(|ending| ending.as_recorded) {
-        new = (catalog.model_of(&old)?.adapt)(&old)?.trace;
+    let was = format!("was: {} steps, {}", old.steps.len(), old.outcome);
+    let (new, remark, still_fails) = match accept(catalog.model_of(&old)?, &old, control)? {
+        Accepted::Unchanged => (old.clone(), String::new(), false),
+        Accepted::Adapted(new) => (new.trace, format!(" ({was})"), false),
+        Accepted::StillFails(new) => (
+            new.trace,
+            format!(" ({was}). The bug is still there: the old schedule misses it, so this is a new one"),
+            true,
+        ),
+    };
+    if new != old {
         write_atomically(path, &new.with_comments_of(&read_text(path)?))?;
     }
     let path_in_full = std::path::absolute(path).map_err(Error::new)?;
     if let Some(corpus) = Corpus::around(&path_in_full) {
         corpus.snapshot(catalog, &new, &path_in_full)?.write()?;
     }
-    let before = if new == old {
-        String::new()
-    } else {
-        format!(" (was: {} steps, {})", old.steps.len(), old.outcome)
-    };
-    Ok(format!("{}: {} steps, {}{before}", path.display(), new.steps.len(), new.outcome))
+    Ok((format!("{}: {} steps, {}{remark}", path.display(), new.steps.len(), new.outcome), still_fails))
 }

@@ -5,7 +5,7 @@ use super::summary::{Campaign, Summary};
 use super::{Console, Status};
 use crate::catalog::{Catalog, Finding, keep};
 use crate::fuzz::{FuzzOptions, Shard, Strategy};
-use crate::model::Error;
+use crate::model::{Error, Gap};
 use serde_json::json;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::time::Duration;
@@ -49,7 +49,7 @@ pub struct Fuzz {
 
 impl Fuzz {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
-        let ((model, setup), control) = (self.instance.resolve(catalog, console)?, console.control());
+        let ((model, setup), control) = (self.instance.resolve(catalog, console, true)?, console.control());
         let options = FuzzOptions {
             seed: self.seed,
             runs: self.runs.map(NonZeroU64::get),
@@ -83,23 +83,43 @@ impl Fuzz {
         }
         parts.extend(failures.first().cloned());
         parts.push(json!({ "failures": self.keep_going.then_some(failures) }));
-        if findings.is_empty() {
-            let how = if report.interrupted { "until interrupted" } else { "in these runs" };
-            console
-                .line(format_args!("no violation found {how} ({search_seconds:.1} s, seed {})", self.seed));
+        let undecided = report.undecided.map(|verified| Finding::saved(verified, &self.instance.out));
+        if let Some(undecided) = &undecided {
+            console.text("\n");
+            parts.push(console.finding(model, undecided));
         }
+        // A shard has only some of the runs, so `merge` says whether they have put each property to the test.
+        let gap = report
+            .gap
+            .filter(|gap| self.shard.is_none() || matches!(gap, Gap::Undecided(_) | Gap::Interrupted));
+        let effort = format!("({search_seconds:.1} s, seed {})", self.seed);
+        match &gap {
+            Some(gap) => console.line(format_args!("incomplete: no violation found, but {gap} {effort}")),
+            None if findings.is_empty() => {
+                console.line(format_args!("no violation found in these runs {effort}"))
+            }
+            None => {}
+        }
+        parts.push(json!({ "reason": gap.as_ref().map(ToString::to_string) }));
         if self.keep_going && findings.iter().any(Finding::hangs) {
             console.note("a step that does not return has ended the search early");
         }
-        let mut status = if findings.is_empty() { Status::Pass } else { Status::Violation };
+        let worst = findings.iter().map(|finding| finding.verified.trace.outcome.verdict().into()).max();
+        let mut status = worst.unwrap_or(if gap.is_some() { Status::Incomplete } else { Status::Pass });
         match campaign {
             // Without a summary, `merge` lists the shard as missing.
             Some(_) if control.is_interrupted() => {
                 console.note("this shard was interrupted, so it leaves no summary");
-                status = if findings.is_empty() { Status::Incomplete } else { status };
+                status = status.max(Status::Incomplete);
             }
             Some(campaign) => {
-                let summary = Summary::new(campaign, options.shard.index, report.statistics, &findings);
+                let summary = Summary::new(
+                    campaign,
+                    options.shard.index,
+                    report.statistics,
+                    &findings,
+                    undecided.as_ref(),
+                );
                 match summary.write(&self.instance.out) {
                     Ok(path) => {
                         console.line(format_args!("summary: {}", path.display()));

@@ -46,11 +46,13 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// The model and its setup. Says so if that is outside the model's assumptions.
+    /// The model and its setup. Says so if that is outside the model's assumptions, whatever a
+    /// search that `draws` parameters makes of the rest.
     pub fn resolve<'a>(
         &self,
         catalog: &'a Catalog,
         console: &Console,
+        draws: bool,
     ) -> Result<(&'a AnyModel, Setup), Error> {
         let (model, mut setup) = (catalog.find(&self.model)?, self.settings.setup());
         if let Some(path) = &self.from {
@@ -65,7 +67,9 @@ impl Instance {
             Some(path) => error.within(path.display()),
             None => error,
         })?;
-        if let Some(how) = described.outside_assumptions {
+        if let Some(how) =
+            described.outside_assumptions.filter(|_| !(draws && described.drawn_within_assumptions))
+        {
             console.note(format_args!("{how}; the properties are checked all the same"));
         }
         Ok((model, setup))

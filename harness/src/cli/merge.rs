@@ -1,9 +1,8 @@
 //! `merge`
 
-use super::summary::{End, Failure, Summary};
+use super::summary::{End, ShardFailure, Summary};
 use super::{Console, Status};
 use crate::catalog::{Catalog, Finding};
-use crate::fuzz::Statistics;
 use crate::model::Error;
 use crate::trace::{Outcome, Trace, Verified, find_files};
 use serde_json::{Value, json};
@@ -16,7 +15,7 @@ use std::path::{Path, PathBuf};
   parallel schedfuzz fuzz MODEL --runs 1000000 --keep-going --threads 1 --shard {}/8 --out shards ::: {0..7}
   schedfuzz merge shards
 
-Exit status: 0 no violation, 1 violation, 2 bad input, 3 no violation but shards are missing")]
+Exit status: 0 no violation, 1 violation, 2 bad input, 3 no violation, but shards are missing or something is undecided")]
 pub struct Merge {
     /// The folders that the shards wrote to, or their summaries
     #[arg(required = true)]
@@ -43,13 +42,13 @@ impl Merge {
             return Err(Error::new("no shard has left a summary here").within(self.paths[0].display()));
         };
 
-        let statistics = sum(shards.iter().map(|(_, summary)| &summary.statistics));
+        let mut statistics = shards[0].1.statistics.clone();
+        shards[1..].iter().for_each(|(_, summary)| statistics.add(summary.statistics.clone()));
         console.line(format_args!("{}: {} of {} shards", campaign.model, shards.len(), campaign.shards));
         statistics.to_string().lines().for_each(|line| console.line(line));
-        let mut failures = Vec::new();
-        for (path, failure) in shortest(&shards) {
-            failures.extend(self.tell(catalog, console, path, failure).map_err(&mut note).ok());
-        }
+        let told = shortest(&shards)
+            .filter_map(|(path, failure)| self.tell(catalog, console, path, failure).map_err(&mut note).ok());
+        let (statuses, failures): (Vec<Status>, Vec<Value>) = told.unzip();
 
         let ended = |end| shards.iter().filter(|it| it.1.end == end).map(|it| it.1.shard).collect::<Vec<_>>();
         let is_missing = |shard: &u32| shards.binary_search_by_key(shard, |it| it.1.shard).is_err();
@@ -63,11 +62,15 @@ impl Merge {
                 console.line(format_args!("shards {heading}: {}", ranges(which)));
             }
         }
-        let status = match (errors.is_empty(), failures.is_empty(), missing.is_empty()) {
-            (false, ..) => Status::BadInput,
-            (true, false, _) => Status::Violation,
-            (true, true, false) => Status::Incomplete,
-            (true, true, true) => {
+        let status = match (statuses.into_iter().max(), statistics.gap(&campaign.only)) {
+            _ if !errors.is_empty() => Status::BadInput,
+            (Some(worst), _) => worst,
+            _ if !missing.is_empty() => Status::Incomplete,
+            (None, Some(gap)) => {
+                console.line(format_args!("incomplete: no violation found, but {gap}"));
+                Status::Incomplete
+            }
+            (None, None) => {
                 console.line("no violation found in these runs");
                 Status::Pass
             }
@@ -86,8 +89,8 @@ impl Merge {
         catalog: &Catalog,
         console: &Console,
         path: &Path,
-        failure: &Failure,
-    ) -> Result<Value, Error> {
+        failure: &ShardFailure,
+    ) -> Result<(Status, Value), Error> {
         let in_summary = |error: Error| {
             Error::new(format!("the trace for `{}`: {}", failure.property, error.cause()))
                 .within(path.display())
@@ -104,7 +107,10 @@ impl Merge {
             return Err(in_summary(Error::new(cause)));
         }
         console.text("\n");
-        Ok(console.finding(model, &Finding::saved(Verified { trace, ending }, &self.out)))
+        Ok((
+            trace.outcome.verdict().into(),
+            console.finding(model, &Finding::saved(Verified { trace, ending }, &self.out)),
+        ))
     }
 }
 
@@ -125,22 +131,8 @@ fn one_for_each_shard(found: impl Iterator<Item = Found>) -> Result<Vec<Found>, 
     Ok(shards)
 }
 
-fn sum<'a>(parts: impl Iterator<Item = &'a Statistics>) -> Statistics {
-    let add = |count: &mut u64, more: u64| *count = count.saturating_add(more);
-    let joined = parts.cloned().reduce(|mut total, part| {
-        add(&mut total.runs, part.runs);
-        add(&mut total.steps, part.steps);
-        add(&mut total.pruned, part.pruned);
-        add(&mut total.undecided, part.undecided);
-        part.moves.into_iter().for_each(|(kind, count)| add(total.moves.entry(kind).or_default(), count));
-        total.unreached.retain(|witness| part.unreached.contains(witness));
-        total
-    });
-    joined.unwrap_or_default()
-}
-
 /// The shortest trace of each distinct failure. Ties go by the text, so the order of shards does not matter.
-fn shortest(shards: &[Found]) -> impl Iterator<Item = (&Path, &Failure)> {
+fn shortest(shards: &[Found]) -> impl Iterator<Item = (&Path, &ShardFailure)> {
     let mut best = BTreeMap::new();
     for (path, summary) in shards {
         for failure in &summary.failures {

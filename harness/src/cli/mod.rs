@@ -16,6 +16,8 @@ mod summary;
 
 use crate::catalog::Catalog;
 use crate::model::Error;
+use crate::run::{catch, internal_error};
+use crate::trace::Verdict;
 use clap::{Parser, Subcommand};
 use console::Console;
 use std::process::ExitCode;
@@ -27,7 +29,7 @@ const EXAMPLES: &str = "Examples:
   schedfuzz show TRACE.ron --format html > trace.html
   schedfuzz save TRACE.ron lost-request
 
-Exit status: 0 no violation, 1 violation, 2 bad input, 3 incomplete check or campaign";
+Exit status: 0 no violation, 1 violation or defect of the model, 2 bad input, 3 incomplete, 4 internal error";
 
 /// Fuzz, model-check, shrink and replay the schedules of distributed algorithms
 #[derive(Parser)]
@@ -54,16 +56,43 @@ enum Command {
     New(new::New),
 }
 
-/// The exit status of a command. Over several files, the greatest counts.
+/// How a command ends. Over several files, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
-    Pass = 0,
-    Violation = 1,
-    BadInput = 2,
-    Incomplete = 3,
+    Pass,
+    Incomplete,
+    Defect,
+    Violation,
+    BadInput,
+    InternalError,
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::Pass,
+            Verdict::Violation => Self::Violation,
+            Verdict::Defect => Self::Defect,
+            Verdict::Incomplete => Self::Incomplete,
+        }
+    }
 }
 
 impl Status {
+    fn of(error: &Error) -> Self {
+        if error.is_internal() { Self::InternalError } else { Self::BadInput }
+    }
+
+    fn code(self) -> u8 {
+        match self {
+            Self::Pass => 0,
+            Self::Violation | Self::Defect => 1,
+            Self::BadInput => 2,
+            Self::Incomplete => 3,
+            Self::InternalError => 4,
+        }
+    }
+
     /// The word under `verdict` in JSON.
     fn verdict(self) -> &'static str {
         match self {
@@ -71,6 +100,8 @@ impl Status {
             Self::Violation => "violation",
             Self::BadInput => "error",
             Self::Incomplete => "incomplete",
+            Self::Defect => "defect",
+            Self::InternalError => "internal-error",
         }
     }
 }
@@ -79,13 +110,15 @@ impl Status {
 pub fn main(catalog: &Catalog) -> ExitCode {
     let arguments = Arguments::parse();
     let console = Console::new(arguments.json);
-    let status = arguments.command.run(catalog, &console).unwrap_or_else(|error| {
+    let ran = catch(|| arguments.command.run(catalog, &console));
+    let status = ran.unwrap_or_else(|payload| Err(internal_error(&*payload))).unwrap_or_else(|error| {
         console.error(&error);
-        console
-            .json(&serde_json::json!({ "verdict": Status::BadInput.verdict(), "error": error.to_string() }));
-        Status::BadInput
+        console.json(
+            &serde_json::json!({ "verdict": Status::of(&error).verdict(), "error": error.to_string() }),
+        );
+        Status::of(&error)
     });
-    ExitCode::from(console.close(status) as u8)
+    ExitCode::from(console.close(status).code())
 }
 
 impl Command {

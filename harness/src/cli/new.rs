@@ -1,7 +1,7 @@
 //! `new`
 
 use super::{Console, Status};
-use crate::model::Error;
+use crate::model::{DynModel, Error};
 use crate::testing::Corpus;
 use crate::trace::{Trace, tell, write_atomically};
 use serde_json::json;
@@ -112,6 +112,6 @@ fn fill(root: &Path, name: &str, harness: &str) -> Result<(), Error> {
     for (path, text) in FILES {
         write_atomically(&root.join(path), &text.replace("{name}", name).replace("{harness}", harness))?;
     }
-    let story = tell::<protocol::ElectionModel>(&Trace::parse(TRACE)?)?;
+    let story = tell(&DynModel::new(protocol::ElectionModel::default()), &Trace::parse(TRACE)?)?;
     Corpus::at(root).snapshot_of(&story, &root.join(TRACE_PATH)).write()
 }

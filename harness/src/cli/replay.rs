@@ -5,7 +5,7 @@ use super::{Console, Status};
 use crate::catalog::Catalog;
 use crate::model::Error;
 use crate::render::{self, printable};
-use crate::trace::{Outcome, find_traces};
+use crate::trace::find_traces;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -33,8 +33,8 @@ impl Replay {
                 found.and_then(|path| self.replay(catalog, console, &path)).unwrap_or_else(|error| {
                     console.error(&error);
                     (
-                        Status::BadInput,
-                        json!({ "verdict": Status::BadInput.verdict(), "error": error.to_string() }),
+                        Status::of(&error),
+                        json!({ "verdict": Status::of(&error).verdict(), "error": error.to_string() }),
                     )
                 });
             worst = worst.max(status);
@@ -48,7 +48,7 @@ impl Replay {
     fn replay(&self, catalog: &Catalog, console: &Console, path: &Path) -> Result<(Status, Value), Error> {
         let trace = self.source.load(catalog, path)?;
         let ending = catalog.replay(&trace).map_err(|error| error.within(path.display()))?;
-        let verdict = if ending.outcome == Outcome::Pass { Status::Pass } else { Status::Violation };
+        let verdict = Status::from(ending.outcome.verdict());
         let (status, remark) = match (self.source.is_artifact(path), ending.as_recorded) {
             (true, _) => (verdict, String::new()),
             (false, true) => (Status::Pass, " as recorded:".into()),
@@ -65,6 +65,8 @@ impl Replay {
             "as_recorded": ending.as_recorded,
             "property": ending.outcome.property(),
             "explanation": ending.explanation,
+            "checked": ending.checked,
+            "vacuous": ending.vacuous,
             "length": trace.steps.len(),
             "steps": ending.steps,
             "stabilization": ending.stabilization,

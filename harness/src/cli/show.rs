@@ -31,8 +31,8 @@ impl Show {
             let mut text = Vec::new();
             self.format.write(&story, console.styling(), &mut text).map_err(Error::new)?;
             let property = story.ending.outcome.property();
-            let keys = json!({ "property": property, "length": trace.steps.len(), "text": String::from_utf8_lossy(&text) });
-            console.conclude(if property.is_some() { Status::Violation } else { Status::Pass }, [keys]);
+            let keys = json!({ "property": property, "length": trace.steps.len(), "checked": story.ending.checked, "vacuous": story.ending.vacuous, "text": String::from_utf8_lossy(&text) });
+            console.conclude(story.ending.outcome.verdict().into(), [keys]);
         } else {
             console.output(|out| self.format.write(&story, console.styling(), out));
         }

@@ -40,7 +40,7 @@ impl Shrink {
         if control.is_interrupted() {
             console.note("shrinking was interrupted; this is the best trace so far");
         } else if !finding.verified.trace.outcome.can_shrink() {
-            console.note("such a defect of the model is not shrunk; the trace ends where it first shows");
+            console.note("a trace with such an outcome is not shrunk; it ends where that first shows");
         }
         console.line(format_args!(
             "shrunk from {} to {} steps",
@@ -48,6 +48,7 @@ impl Shrink {
             finding.verified.trace.steps.len()
         ));
         console.text("\n");
-        Ok(console.conclude(Status::Violation, [console.finding(model, &finding)]))
+        Ok(console
+            .conclude(finding.verified.trace.outcome.verdict().into(), [console.finding(model, &finding)]))
     }
 }

@@ -5,7 +5,7 @@ use crate::fuzz::{FuzzOptions, Statistics};
 use crate::model::{Error, syntax::typed_name};
 use crate::trace::{Setup, fingerprint, plain_text, read_limited, write_atomically};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// The most shards that a campaign may have.
@@ -23,6 +23,8 @@ pub struct Campaign {
     /// The parameters that are given, and so not drawn.
     pub params: BTreeMap<String, String>,
     pub properties: Vec<String>,
+    /// Those that `--only` names.
+    pub only: Vec<String>,
     /// The fingerprint of the trace that the runs go on from.
     pub from: Option<u32>,
     pub seed: u64,
@@ -48,6 +50,7 @@ impl Campaign {
             model: model.name.into(),
             params: described.params.into_iter().filter(|(key, _)| given.contains(key)).collect(),
             properties: described.checked.into_iter().map(Into::into).collect(),
+            only: setup.only.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect(),
             from: setup.from.as_ref().map(|trace| fingerprint(&trace.to_string())),
             seed: options.seed,
             runs: options.runs,
@@ -82,7 +85,7 @@ pub enum End {
 /// One distinct failure. It holds the trace itself, so that summaries are all there is to copy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Failure {
+pub struct ShardFailure {
     /// The broken property, or what is wrong with the model.
     pub property: String,
     /// Where the model panics, which tells one panic from another.
@@ -91,7 +94,7 @@ pub struct Failure {
     pub trace: String,
 }
 
-impl Failure {
+impl ShardFailure {
     fn of(finding: &Finding) -> Self {
         let (trace, ending) = (&finding.verified.trace, &finding.verified.ending);
         Self {
@@ -111,17 +114,29 @@ pub struct Summary {
     pub shard: u32,
     pub end: End,
     pub statistics: Statistics,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<ShardFailure>,
 }
 
 impl Summary {
-    pub fn new(campaign: Campaign, shard: u32, statistics: Statistics, findings: &[Finding]) -> Self {
+    pub fn new(
+        campaign: Campaign,
+        shard: u32,
+        statistics: Statistics,
+        findings: &[Finding],
+        undecided: Option<&Finding>,
+    ) -> Self {
         let end = match findings {
             _ if findings.iter().any(Finding::hangs) => End::Hang,
             [_, ..] if !campaign.keep_going => End::Failure,
             _ => End::Complete,
         };
-        Self { campaign, shard, end, statistics, failures: findings.iter().map(Failure::of).collect() }
+        Self {
+            campaign,
+            shard,
+            end,
+            statistics,
+            failures: findings.iter().chain(undecided).map(ShardFailure::of).collect(),
+        }
     }
 
     /// Whether the file at `path` is named as a summary is.

@@ -7,10 +7,10 @@
 use super::Statistics;
 use super::feedback::feature;
 use super::mutate::Framing;
-use super::rig::Rig;
+use super::runner::Runner;
 use super::stats::Tally;
-use crate::model::{Choose, Daemon, Draw, Error, Menu, Model, PropertySet};
-use crate::run::{Audit, Executor, Failure, Pulse, Scheduler, Tick, Turn, catch};
+use crate::model::{Check, Choose, Daemon, Draw, DynModel, Error, Menu, PropertySet};
+use crate::run::{Audit, Executor, Failure, Halt, Pulse, Scheduler, Turn, catch};
 use crate::trace::{Instance, Replay, Trace, Verified, replay};
 use arbitrary::Unstructured;
 use std::sync::Arc;
@@ -34,14 +34,23 @@ fn slot_size(processes: usize) -> usize {
     if processes < 128 { 1 } else { 2 }
 }
 
-fn frame_size<M: Model>(model: &M) -> usize {
+fn frame_size(model: &DynModel) -> usize {
     match model.daemon() {
         Daemon::Central => 4,
         _ => (1 + slot_size(model.processes()) * model.processes()).max(4),
     }
 }
 
-struct Reader<'a> {
+/// Whether a process has too many moves for its slot. It then takes a whole frame, after the one of its step.
+fn overflows(moves: usize, slot_size: usize) -> bool {
+    moves >> (8 * slot_size) > 0
+}
+
+fn next_frame<'a>(rest: &mut Unstructured<'a>, size: usize) -> &'a [u8] {
+    rest.bytes(size.min(rest.len())).unwrap_or_default()
+}
+
+struct ByteReader<'a> {
     rest: Unstructured<'a>,
     frame: &'a [u8],
     frame_size: usize,
@@ -49,13 +58,13 @@ struct Reader<'a> {
     habit: u64,
 }
 
-impl Scheduler for Reader<'_> {
+impl Scheduler for ByteReader<'_> {
     fn answer(&mut self, size: u64) -> u64 {
         read(&mut self.rest, size)
     }
 
     fn turn(&mut self, _quiet: bool) -> Turn {
-        let frame = self.rest.bytes(self.frame_size.min(self.rest.len())).unwrap_or_default();
+        let frame = next_frame(&mut self.rest, self.frame_size);
         let Some((first, frame)) = frame.split_first() else { return Turn::Finish };
         self.frame = frame;
         if *first >= FAULT { Turn::Fault } else { Turn::Move }
@@ -69,8 +78,12 @@ impl Scheduler for Reader<'_> {
         // In a process's slot, 0 keeps it out of the subset and the rest name its moves.
         menu.compose(step, |group| {
             let slot = self.frame.chunks(self.slot_size).nth(menu.offers[group.start].process.index());
-            let answer =
-                read(&mut Unstructured::new(slot.unwrap_or_default()), group.len() as u64 + 1) as usize;
+            let slot = if overflows(group.len(), self.slot_size) {
+                next_frame(&mut self.rest, self.frame_size)
+            } else {
+                slot.unwrap_or_default()
+            };
+            let answer = read(&mut Unstructured::new(slot), group.len() as u64 + 1) as usize;
             (group.start + answer.saturating_sub(1), answer > 0)
         });
         if step.is_empty() {
@@ -83,46 +96,27 @@ impl Scheduler for Reader<'_> {
     }
 }
 
-/// Runs inputs of one model, with its types erased.
-pub trait ByteRunning: Send {
-    /// Runs `input`, and says whether nothing failed. `features` gets a hash for each step.
-    fn run(&mut self, input: &[u8], features: &mut dyn FnMut(u64)) -> bool;
-
-    /// Runs `input` and verifies its trace. If it is known to hang, `halt_at` says where.
-    fn trace(&mut self, input: &[u8], halt_at: Option<Tick>) -> Result<Verified, Error>;
-
-    /// The verified trace of the input that was run last.
-    fn last_trace(&self) -> Result<Verified, Error>;
-
-    /// Where the steps stand in `input`.
-    fn framing(&mut self, input: &[u8]) -> Framing;
-
-    fn statistics(&self) -> Statistics;
-
-    /// A runner of the same instance with another pulse.
-    fn fork(&self, pulse: Arc<Pulse>) -> Box<dyn ByteRunning>;
-}
-
-pub struct ByteRunner<M: Model> {
-    rig: Rig<M>,
+/// Runs inputs of one model.
+pub struct ByteRunner {
+    runner: Runner,
     tally: Tally,
     failure: Option<Failure>,
 }
 
-impl<M: Model> ByteRunner<M> {
-    pub fn new(instance: Arc<Instance<M>>, pulse: Arc<Pulse>) -> Self {
-        Self { rig: Rig::new(instance, pulse), tally: Tally::default(), failure: None }
+impl ByteRunner {
+    pub fn new(instance: Arc<Instance>, pulse: Arc<Pulse>) -> Self {
+        Self { runner: Runner::new(instance, pulse), tally: Tally::default(), failure: None }
     }
 
     /// Reads the parameters. Given ones use up their bytes too, so that the rest keep their meaning.
-    fn open<'a>(&mut self, input: &'a [u8]) -> Reader<'a> {
+    fn open<'a>(&mut self, input: &'a [u8]) -> ByteReader<'a> {
         let mut rest = Unstructured::new(input);
         let habit = read(&mut rest, 256);
-        if !self.rig.draw(|size, _| read(&mut rest, size)) {
-            self.rig.draw_nothing();
+        if !self.runner.draw(|size, _| read(&mut rest, size)) {
+            self.runner.draw_nothing();
         }
-        let model = self.rig.executor.model();
-        Reader {
+        let model = self.runner.executor.model();
+        ByteReader {
             rest,
             frame: &[],
             frame_size: frame_size(model),
@@ -130,36 +124,42 @@ impl<M: Model> ByteRunner<M> {
             habit,
         }
     }
-}
 
-impl<M: Model> ByteRunning for ByteRunner<M> {
-    fn run(&mut self, input: &[u8], features: &mut dyn FnMut(u64)) -> bool {
+    /// Runs `input`, and says whether nothing failed. `features` gets a hash for each step.
+    pub fn run(&mut self, input: &[u8], features: &mut dyn FnMut(u64)) -> bool {
         let mut reader = self.open(input);
         let runs = self.tally.runs;
-        self.rig.executor.audit =
+        self.runner.executor.audit =
             if runs < 32 || runs.is_multiple_of(256) { Audit::Sampled } else { Audit::Off };
         self.failure = self
-            .rig
+            .runner
             .run(&mut reader, &mut self.tally, |executor, step| features(feature(executor, step)))
             .err();
-        self.failure.is_none() && self.rig.instance.defect.get().is_none()
+        matches!(self.failure, None | Some(Failure::NoStart(_)))
+            && self.runner.instance.defect.get().is_none()
     }
 
-    fn trace(&mut self, input: &[u8], halt_at: Option<Tick>) -> Result<Verified, Error> {
-        self.rig.executor.halt_at = halt_at;
+    /// Runs `input` and verifies its trace. If it is known not to return, `halt` says where.
+    pub fn trace(&mut self, input: &[u8], halt: Option<Halt>) -> Result<Verified, Error> {
+        self.runner.executor.halt = halt;
         self.run(input, &mut |_| ());
         self.last_trace()
     }
 
-    fn last_trace(&self) -> Result<Verified, Error> {
-        self.rig.instance.defect.get().cloned().map_or(Ok(()), Err)?;
-        self.rig.recording(self.failure.clone()).verify(&self.rig.instance, self.rig.executor.halt_at)
+    /// The verified trace of the input that was run last.
+    pub fn last_trace(&self) -> Result<Verified, Error> {
+        self.runner.instance.defect.get().cloned().map_or(Ok(()), Err)?;
+        self.runner.recording(self.failure.clone()).verify(self.runner.executor.halt.clone())
     }
 
-    fn framing(&mut self, input: &[u8]) -> Framing {
+    /// Where the steps stand in `input`.
+    pub fn framing(&mut self, input: &[u8]) -> Framing {
         let mut reader = self.open(input);
-        let model = self.rig.executor.model();
-        let _ = catch(|| model.start(&mut Choose::new(&mut |question| reader.answer(question.size))));
+        let model = self.runner.executor.model().clone();
+        let (machine, mut check) = (&mut self.runner.executor.machine, Check::idle(model.properties()));
+        let _ = catch(|| {
+            machine.start(&mut Choose::new(&mut |question| reader.answer(question.size)), &mut check)
+        });
         Framing {
             header: input.len() - reader.rest.len(),
             frame: reader.frame_size,
@@ -167,36 +167,42 @@ impl<M: Model> ByteRunning for ByteRunner<M> {
         }
     }
 
-    fn statistics(&self) -> Statistics {
-        self.tally.named(&self.rig.instance)
+    pub fn statistics(&self) -> Statistics {
+        self.tally.named(&self.runner.instance)
     }
 
-    fn fork(&self, pulse: Arc<Pulse>) -> Box<dyn ByteRunning> {
-        Box::new(Self::new(Arc::clone(&self.rig.instance), pulse))
+    /// A runner of the same instance with another pulse.
+    pub fn fork(&self, pulse: Arc<Pulse>) -> Self {
+        Self::new(Arc::clone(&self.runner.instance), pulse)
     }
 }
 
 /// The input that makes the steps of `trace`, provided that parameters which are never drawn, such as a
 /// fault, are given as the trace has them.
-pub fn to_bytes<M: Model>(trace: &Trace) -> Result<Vec<u8>, Error> {
-    let Replay { schedule, tape, .. } = replay::<M>(trace, Audit::Off)?;
-    let (model, mut bytes) = (schedule.model, vec![0]);
-    model.clone().draw(&mut Draw::new(&|_| false, &mut |knob| {
+pub fn to_bytes(default: &DynModel, trace: &Trace) -> Result<Vec<u8>, Error> {
+    let Replay { recording, executor, .. } = replay(default, trace, Audit::Off)?;
+    let (model, tape, mut bytes) = (recording.model, recording.tape, vec![0]);
+    model.drawn(&mut Draw::new(&|_| false, &mut |knob| {
         let current = knob.current.filter(|current| knob.range.contains(current));
         write(&mut bytes, current.map_or(0, |current| current - knob.range.start()), knob.size()?);
         None
     }));
-    schedule.start.iter().for_each(|pick| write(&mut bytes, pick.index, pick.size));
-    let (frame_size, slot_size) = (frame_size(&model), slot_size(model.processes()));
-    let mut executor = Executor::new(model, PropertySet::default(), Arc::default());
+    let (halt, mut answers) = (executor.halt, tape.answers());
+    let mut executor = Executor::new(&model, PropertySet::default(), Arc::default());
+    executor.halt = halt;
     // The replay has shown how far these steps go; the last one, which may fail, is not made.
     let _ = executor.guarded(|executor| {
-        tape.len().checked_sub(1).ok_or(Failure::Hang)?;
-        executor.start(&mut tape.answers())?;
+        executor.start(&mut |question| {
+            let index = answers(question);
+            write(&mut bytes, index, question.size);
+            index
+        })?;
         for (number, step) in tape.steps().enumerate() {
-            let end = bytes.len() + frame_size;
-            write_frame(&mut bytes, executor, step, slot_size);
-            bytes.resize(end, 0);
+            // The calm, in which timers fire for free, goes on where the bytes end.
+            if step[0] as usize >= executor.faults().end {
+                break;
+            }
+            write_frame(&mut bytes, executor, step);
             if number + 1 < tape.len() {
                 executor.step(step)?;
             }
@@ -206,22 +212,28 @@ pub fn to_bytes<M: Model>(trace: &Trace) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-fn write_frame<M: Model>(bytes: &mut Vec<u8>, executor: &mut Executor<M>, step: &[u32], slot_size: usize) {
+fn write_frame(bytes: &mut Vec<u8>, executor: &mut Executor, step: &[u32]) {
+    let (frame_size, slot_size) = (frame_size(executor.model()), slot_size(executor.model().processes()));
+    let (faults, menu, slots, mut further) =
+        (executor.faults(), executor.menu(), bytes.len() + 1, Vec::new());
+    bytes.push(if executor.is_fault(step) { u8::MAX } else { 0 });
     if executor.is_fault(step) {
-        let regular = executor.menu().offers.len() as u64;
-        bytes.push(u8::MAX);
-        return write(bytes, u64::from(step[0]) - regular, executor.fault_menu().offers.len() as u64);
-    }
-    bytes.push(0);
-    let (menu, slots) = (executor.menu(), bytes.len());
-    if menu.daemon == Daemon::Central {
-        return write(bytes, step[0].into(), menu.offers.len() as u64);
-    }
-    let mut members = step.iter().map(|&at| at as usize).peekable();
-    for group in menu.groups() {
-        if let Some(at) = members.next_if(|at| group.contains(at)) {
-            bytes.resize(slots + slot_size * menu.offers[at].process.index(), 0);
-            write(bytes, (at - group.start + 1) as u64, group.len() as u64 + 1);
+        write(bytes, u64::from(step[0]) - faults.start as u64, faults.len() as u64);
+    } else if menu.daemon == Daemon::Central {
+        write(bytes, step[0].into(), menu.offers.len() as u64);
+    } else {
+        let mut members = step.iter().map(|&at| at as usize).peekable();
+        for group in menu.groups() {
+            let answer = members.next_if(|at| group.contains(at)).map_or(0, |at| at - group.start + 1);
+            bytes.resize(slots + slot_size * menu.offers[group.start].process.index(), 0);
+            write(
+                if overflows(group.len(), slot_size) { &mut further } else { bytes },
+                answer as u64,
+                group.len() as u64 + 1,
+            );
+            further.resize(further.len().next_multiple_of(frame_size), 0);
         }
     }
+    bytes.resize(slots - 1 + frame_size, 0);
+    bytes.append(&mut further);
 }

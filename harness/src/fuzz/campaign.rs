@@ -3,13 +3,15 @@
 //! Runs go in epochs. Within one, every run depends only on its number and on what earlier epochs
 //! found; at its end, results are merged in the order of the runs.
 
-use super::dice::scramble;
-use super::rig::{Recording, Rig};
+use super::random::scramble;
+use super::runner::Runner;
 use super::stats::Tally;
 use super::{FuzzOptions, FuzzReport};
-use crate::model::{Error, Model};
-use crate::run::{Audit, Control, Crew, Failure, Pulse, STEP_LIMIT, lock, supervise, thread_count};
-use crate::trace::{Instance, nothing_enabled};
+use crate::model::{Error, PropertyId, Sequences};
+use crate::run::{
+    Audit, Control, Executor, Failure, Pool, Pulse, STEP_LIMIT, lock, supervise, thread_count, watched,
+};
+use crate::trace::{Instance, Outcome, Recording, no_start, nothing_enabled};
 use fastrand::Rng;
 use indicatif::HumanCount;
 use std::num::NonZeroUsize;
@@ -19,7 +21,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Instant;
 
 /// What a campaign is after: it makes the runs, and learns from them between epochs.
-pub trait Search<M: Model>: Send + Sync + 'static {
+pub trait Search: Send + Sync + 'static {
     /// What a run has to tell later epochs.
     type Find: Send;
 
@@ -27,20 +29,20 @@ pub trait Search<M: Model>: Send + Sync + 'static {
     const LONGEST_EPOCH: u64;
 
     /// Makes one run, and counts it in `tally`.
-    fn run(&self, rig: &mut Rig<M>, job: Job<M>, tally: &mut Tally) -> Result<Option<Self::Find>, Failure>;
+    fn run(&self, runner: &mut Runner, job: Job, tally: &mut Tally) -> Result<Option<Self::Find>, Failure>;
 
     /// Takes in what the `runs` of an epoch have found, in their order.
     fn merge(&mut self, runs: Range<u64>, finds: Vec<Self::Find>);
 
     /// The largest value so far and its run, if the search is for one.
-    fn maximum(&self) -> Option<(u64, Recording<M>)> {
+    fn maximum(&self) -> Option<(u64, Recording)> {
         None
     }
 }
 
 /// What a [`Search`] is given for one run.
-pub struct Job<'a, M: Model> {
-    pub instance: &'a Instance<M>,
+pub struct Job<'a> {
+    pub instance: &'a Instance,
     /// The number of the run in its shard.
     pub run: u64,
     pub rng: Rng,
@@ -48,39 +50,53 @@ pub struct Job<'a, M: Model> {
     depth: Option<NonZeroUsize>,
 }
 
-impl<M: Model> Job<'_, M> {
+impl Job<'_> {
     /// The most steps to choose: as the user says, or else `extra` more than usual for these processes.
     pub fn depth(&self, processes: usize, extra: usize) -> usize {
         self.depth.map_or((128 + 24 * processes).min(4096) + extra, NonZeroUsize::get).min(STEP_LIMIT / 2)
     }
 }
 
-struct Campaign<M: Model, S> {
-    instance: Arc<Instance<M>>,
+struct Campaign<S> {
+    instance: Arc<Instance>,
     options: FuzzOptions,
     search: RwLock<S>,
-    total: Mutex<Harvest<M>>,
+    total: Mutex<Results>,
     stop: AtomicBool,
+    /// Whether an earlier epoch has left a run undecided. Looking into a wait is costly, and one such is enough.
+    has_undecided: AtomicBool,
     /// No run after this one counts.
     last_run: AtomicU64,
 }
 
 /// What some runs yielded.
-struct Harvest<M: Model> {
+#[derive(Default)]
+struct Results {
     tally: Tally,
-    failures: Vec<Recording<M>>,
+    failures: Vec<Recording>,
+    /// For each property, the first run whose wait for it no calm ends. These stop no search.
+    undecided: Vec<Recording>,
+    /// The same for waits in which no timer is set. They count only if no wait for the property ever ends.
+    unserved: Vec<Recording>,
 }
 
-impl<M: Model> Default for Harvest<M> {
-    fn default() -> Self {
-        Self { tally: Tally::default(), failures: Vec::new() }
+fn property_of(run: &Recording) -> Option<PropertyId> {
+    run.failure.as_ref().and_then(Failure::property)
+}
+
+/// Adds those of the `new` runs that are the first for their property.
+fn keep_first(runs: &mut Vec<Recording>, new: impl IntoIterator<Item = Recording>) {
+    for run in new {
+        if !runs.iter().any(|known| property_of(known) == property_of(&run)) {
+            runs.push(run);
+        }
     }
 }
 
-impl<M: Model> Harvest<M> {
+impl Results {
     /// Keeps the shortest run for each distinct failure, and of those the first.
-    fn note(&mut self, run: Recording<M>) {
-        let same = |known: &&mut Recording<M>| {
+    fn note(&mut self, run: Recording) {
+        let same = |known: &&mut Recording| {
             known.failure.as_ref().zip(run.failure.as_ref()).is_some_and(|(a, b)| a.same_bug(b))
         };
         match self.failures.iter_mut().find(same) {
@@ -91,9 +107,9 @@ impl<M: Model> Harvest<M> {
     }
 }
 
-pub fn run<M: Model>(
-    instance: Instance<M>,
-    search: impl Search<M>,
+pub fn run(
+    instance: Instance,
+    search: impl Search,
     options: &FuzzOptions,
     control: &Control,
 ) -> Result<FuzzReport, Error> {
@@ -104,6 +120,7 @@ pub fn run<M: Model>(
         search: RwLock::new(search),
         total: Mutex::default(),
         stop: AtomicBool::new(false),
+        has_undecided: AtomicBool::new(false),
         last_run: AtomicU64::new(u64::MAX),
     });
     let (running, lent, began) = (Arc::clone(&campaign), pulses.clone(), Instant::now());
@@ -126,35 +143,80 @@ pub fn run<M: Model>(
     let searched = began.elapsed();
     let stall = ended.map_or_else(|stall| Ok(Some(stall)), |result| result.map(|()| None))?;
     let mut total = std::mem::take(&mut *lock(&campaign.total));
-    if let Some(stall) = stall {
-        let mut rig = Rig::new(Arc::clone(&campaign.instance), Arc::default());
-        rig.executor.halt_at = Some(stall.tick);
-        campaign.run_one(&campaign.search(), &mut rig, stall.job, &AtomicBool::new(false), &mut total);
+    if let Some(stall) = &stall {
+        let mut runner = Runner::new(Arc::clone(&campaign.instance), Arc::default());
+        runner.executor.halt = Some(stall.halt.clone());
+        campaign.run_one(&campaign.search(), &mut runner, stall.job, &AtomicBool::new(false), &mut total);
         campaign.stop.store(true, Relaxed);
     }
     let (instance, interrupted) = (&*campaign.instance, control.is_interrupted());
-    let could_not_move = total.tally.runs > 0 && total.tally.steps + total.tally.stopped == 0;
-    if could_not_move && total.failures.is_empty() && !interrupted {
-        return Err(if total.tally.pruned == total.tally.runs {
-            Error::new("there is no initial state within the bounds").within(M::NAME)
-        } else {
-            nothing_enabled(M::NAME)
-        });
+    if total.tally.steps == 0 && total.failures.is_empty() && !interrupted {
+        let searched = Arc::clone(&campaign.instance);
+        watched(move |pulse, _| check_can_move(&searched, pulse))??;
     }
-    let verify = |run: Recording<M>| {
-        let halt_at = stall.filter(|_| run.failure == Some(Failure::Hang)).map(|stall| stall.tick);
-        run.verify(instance, halt_at)
+    let verify = |run: Recording| {
+        run.verify(
+            stall
+                .as_ref()
+                .map(|stall| stall.halt.clone())
+                .filter(|halt| run.failure.as_ref() == Some(&halt.failure)),
+        )
     };
-    let failures = total.failures.into_iter().map(verify).collect::<Result<_, _>>()?;
-    let maximum =
-        campaign.search().maximum().map(|(value, run)| run.verify(instance, None).map(|run| (value, run)));
+    let mut failures: Vec<_> = total.failures.into_iter().map(verify).collect::<Result<_, _>>()?;
+    let never_served = total
+        .unserved
+        .into_iter()
+        .filter(|run| property_of(run).is_some_and(|it| !total.tally.served.contains(it)));
+    let mut undecided = None;
+    for run in total.undecided.into_iter().chain(never_served) {
+        if !failures.is_empty() || undecided.is_some() {
+            break;
+        }
+        let verified = run.verify(None)?;
+        match verified.trace.outcome {
+            Outcome::Pass => {}
+            Outcome::Undecided(_) => undecided = Some(verified),
+            _ => failures.push(verified),
+        }
+    }
+    let maximum = campaign.search().maximum().map(|(value, run)| run.verify(None).map(|run| (value, run)));
     Ok(FuzzReport {
         statistics: total.tally.named(instance),
         failures,
+        gap: None,
+        undecided,
         maximum: maximum.transpose()?,
         interrupted,
         searched,
     })
+}
+
+/// An error if the model has no initial state to move from. Runs only draw some, so this lists them, if they are few.
+fn check_can_move(instance: &Instance, pulse: Arc<Pulse>) -> Result<(), Error> {
+    let (mut executor, name) =
+        (Executor::new(&instance.model, Default::default(), pulse), instance.model.name());
+    let (mut starts, mut error) = (Sequences::default(), None);
+    for _ in 0..if instance.prefix.is_none() { 1 << 16 } else { 0 } {
+        let started = starts.next(|choose| {
+            executor.guarded(|it| {
+                it.start(&mut |question| choose.answer(question))?;
+                Ok(it
+                    .machine
+                    .within_bounds()
+                    .then(|| it.faults().end > 0 || it.machine.offers().any_withheld))
+            })
+        });
+        match started.flatten() {
+            None => return error.map_or(Ok(()), Err),
+            Some(Err(Failure::NoStart(choice))) => error = error.or(Some(no_start(name, choice))),
+            Some(Ok(None)) => {
+                error = error.or(Some(Error::new("there is no initial state within the bounds").within(name)))
+            }
+            Some(Ok(Some(false))) => error = Some(nothing_enabled(name)),
+            Some(_) => break,
+        }
+    }
+    Ok(())
 }
 
 /// An audited run costs ten others, so the early ones are spread out, and do not delay a shallow failure.
@@ -162,10 +224,10 @@ fn is_audited(run: u64) -> bool {
     run.is_multiple_of(1021) || [1, 3, 9, 27, 81, 243, 729].contains(&run)
 }
 
-impl<M: Model, S: Search<M>> Campaign<M, S> {
+impl<S: Search> Campaign<S> {
     fn run_epochs(&self, pulses: &[Arc<Pulse>]) -> Result<(), Error> {
-        let crew = Crew::new(pulses.len(), |thread| {
-            Rig::new(Arc::clone(&self.instance), Arc::clone(&pulses[thread]))
+        let pool = Pool::new(pulses.len(), |thread| {
+            Runner::new(Arc::clone(&self.instance), Arc::clone(&pulses[thread]))
         })?;
         let (index, count) = (u64::from(self.options.shard.index), u64::from(self.options.shard.count));
         let runs = self.options.runs.map_or(u64::MAX, |runs| runs.saturating_sub(index).div_ceil(count));
@@ -173,18 +235,21 @@ impl<M: Model, S: Search<M>> Campaign<M, S> {
         while first < runs && first <= self.last_run.load(Relaxed) && !self.stop.load(Relaxed) {
             let end = runs.min(first + (first / 4).clamp(16, S::LONGEST_EPOCH));
             let chunk = ((end - first) / 128).max(1);
-            let harvests = crew.map((end - first).div_ceil(chunk) as usize, |rig, index| {
+            let all_results = pool.map((end - first).div_ceil(chunk) as usize, |runner, index| {
                 let start = first + index as u64 * chunk;
-                self.run_chunk(rig, start..end.min(start + chunk))
+                self.run_chunk(runner, start..end.min(start + chunk))
             });
             let (mut total, mut finds) = (lock(&self.total), Vec::new());
-            for (harvest, found) in harvests {
+            for (results, found) in all_results {
                 if self.options.keep_going || total.failures.is_empty() {
-                    total.tally.add(&harvest.tally);
-                    harvest.failures.into_iter().for_each(|run| total.note(run));
+                    total.tally.add(&results.tally);
+                    results.failures.into_iter().for_each(|run| total.note(run));
+                    keep_first(&mut total.undecided, results.undecided);
+                    keep_first(&mut total.unserved, results.unserved);
                     finds.extend(found);
                 }
             }
+            self.has_undecided.store(!total.undecided.is_empty(), Relaxed);
             self.search.write().unwrap_or_else(PoisonError::into_inner).merge(first..end, finds);
             first = end;
         }
@@ -195,35 +260,41 @@ impl<M: Model, S: Search<M>> Campaign<M, S> {
         self.search.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn run_chunk(&self, rig: &mut Rig<M>, runs: Range<u64>) -> (Harvest<M>, Vec<S::Find>) {
-        let (search, mut harvest, mut finds) = (self.search(), Harvest::default(), Vec::new());
+    fn run_chunk(&self, runner: &mut Runner, runs: Range<u64>) -> (Results, Vec<S::Find>) {
+        let (search, mut results, mut finds) = (self.search(), Results::default(), Vec::new());
         for run in runs.take_while(|run| *run <= self.last_run.load(Relaxed) && !self.stop.load(Relaxed)) {
-            finds.extend(self.run_one(&search, rig, run, &self.stop, &mut harvest));
-            if !harvest.failures.is_empty() && !self.options.keep_going {
+            finds.extend(self.run_one(&search, runner, run, &self.stop, &mut results));
+            if !results.failures.is_empty() && !self.options.keep_going {
                 self.last_run.fetch_min(run, Relaxed);
             }
         }
-        (harvest, finds)
+        (results, finds)
     }
 
     /// Makes this shard's run number `run`.
     fn run_one(
         &self,
         search: &S,
-        rig: &mut Rig<M>,
+        runner: &mut Runner,
         run: u64,
         stop: &AtomicBool,
-        harvest: &mut Harvest<M>,
+        results: &mut Results,
     ) -> Option<S::Find> {
         let FuzzOptions { seed, shard, depth, .. } = self.options;
         let number = run.wrapping_mul(shard.count.into()).wrapping_add(shard.index.into());
         let rng = Rng::with_seed(scramble(scramble(seed).wrapping_add(number)));
-        rig.executor.audit = if is_audited(run) { Audit::Sampled } else { Audit::Off };
-        rig.executor.pulse.begin(run);
+        runner.executor.audit = if is_audited(run) { Audit::Sampled } else { Audit::Off };
+        runner.executor.pulse.begin(run);
         let job = Job { instance: &self.instance, run, rng, stop, depth };
-        search.run(rig, job, &mut harvest.tally).unwrap_or_else(|failure| {
-            harvest.note(rig.recording(Some(failure)));
-            None
-        })
+        runner.doubts_waits = !self.has_undecided.load(Relaxed) && results.undecided.is_empty();
+        let found = search.run(runner, job, &mut results.tally);
+        keep_first(&mut results.unserved, runner.unserved.take());
+        match found {
+            Ok(found) => return found,
+            Err(Failure::NoStart(_)) => {}
+            Err(failure @ Failure::Undecided(_)) => results.undecided.push(runner.recording(Some(failure))),
+            Err(failure) => results.note(runner.recording(Some(failure))),
+        }
+        None
     }
 }

@@ -2,11 +2,10 @@
 
 use super::Strategy;
 use super::campaign::{Job, Search};
-use super::dice::{Dice, scramble};
 use super::feedback::{Discovery, Feedback, Kept, feature};
-use super::rig::Rig;
+use super::random::{Random, scramble};
+use super::runner::Runner;
 use super::stats::Tally;
-use crate::model::Model;
 use crate::run::Failure;
 use std::ops::Range;
 
@@ -41,22 +40,22 @@ impl Explore {
     }
 }
 
-impl<M: Model> Search<M> for Explore {
+impl Search for Explore {
     type Find = Discovery;
 
     const LONGEST_EPOCH: u64 = 8192;
 
-    fn run(&self, rig: &mut Rig<M>, job: Job<M>, tally: &mut Tally) -> Result<Option<Discovery>, Failure> {
+    fn run(&self, runner: &mut Runner, job: Job, tally: &mut Tally) -> Result<Option<Discovery>, Failure> {
         let mut rng = job.rng.clone();
         let strategy =
             if self.strategy == Strategy::Mix { MIX[job.run as usize % MIX.len()] } else { self.strategy };
         let feedback = (strategy == Strategy::Feedback).then_some(&self.feedback);
         let parent = feedback.filter(|_| rng.u8(..) >= 32).and_then(|feedback| feedback.choose(&mut rng));
-        rig.draw_like(parent.map_or(&[], |parent| &parent.drawn), &mut rng);
+        runner.draw_like(parent.map_or(&[], |parent| &parent.drawn), &mut rng);
 
         let prefix = job.instance.prefix.as_ref().map(|prefix| &prefix.tape);
         let fixed = prefix.map_or(0, |tape| tape.len());
-        let processes = rig.executor.model().processes();
+        let processes = runner.executor.model().processes();
         let depth = job.depth(processes, 0);
         let chooser = if feedback.is_some() { PLAIN[rng.usize(..PLAIN.len())] } else { strategy };
         // A kept run ends with a step from a new state. Most mutations go on after that step or replace it.
@@ -67,13 +66,13 @@ impl<M: Model> Search<M> for Explore {
         // stay in it, so some runs are handed over to them early.
         let lot = scramble(!job.rng.get_seed());
         let chosen = if lot.is_multiple_of(9) { depth.min((1 << (lot / 9 % 5)) - 1) } else { depth };
-        let mut dice = Dice::new(rng, chooser, processes, chosen, job.stop);
+        let mut random = Random::new(rng, chooser, processes, chosen, job.stop);
         if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
-            dice = dice.after(tape, steps);
+            random = random.after(tape, steps);
         }
 
         let (mut features, mut last_new) = (Vec::new(), 0);
-        rig.run(&mut dice, tally, |executor, step| {
+        runner.run(&mut random, tally, |executor, step| {
             if let Some(feedback) = feedback.filter(|_| (fixed..fixed + 2 * depth).contains(&executor.steps))
             {
                 let feature = feature(executor, step);
@@ -83,8 +82,8 @@ impl<M: Model> Search<M> for Explore {
                 }
             }
         })?;
-        Ok(rig.drawn.as_ref().filter(|_| last_new > 0).map(|drawn| {
-            let mut kept = Kept { drawn: drawn.clone(), tape: rig.tape.clone() };
+        Ok(runner.drawn.as_ref().filter(|_| last_new > 0).map(|drawn| {
+            let mut kept = Kept { drawn: drawn.clone(), tape: runner.tape.clone() };
             kept.tape.truncate(last_new);
             Discovery { kept, features }
         }))

@@ -1,8 +1,7 @@
 //! Keeping the schedules that reach new abstract states.
 
-use super::dice::scramble;
-use super::rig::Drawn;
-use crate::model::Model;
+use super::random::scramble;
+use super::runner::Drawn;
 use crate::run::{Executor, Tape};
 use fastrand::Rng;
 
@@ -10,11 +9,11 @@ use fastrand::Rng;
 ///
 /// Without the model's help, the abstract state is how many moves of each kind are enabled.
 #[inline]
-pub fn feature<M: Model>(executor: &Executor<M>, step: &[u32]) -> u64 {
-    let state = executor.model().abstraction(executor.state()).unwrap_or_else(|| {
+pub fn feature(executor: &Executor, step: &[u32]) -> u64 {
+    let state = executor.machine.abstraction().unwrap_or_else(|| {
         executor.menu().offers.iter().fold(0u64, |sum, offer| sum.wrapping_add(scramble(offer.kind.0.into())))
     });
-    scramble(state ^ u64::from(executor.moves.offers[step[0] as usize].kind.0))
+    scramble(state ^ u64::from(executor.offers()[step[0] as usize].kind.0))
 }
 
 /// A run's parameters and its steps up to something of interest.

@@ -2,11 +2,11 @@
 
 use super::campaign::{Job, Search};
 use super::plan::{Follower, Plan};
-use super::rig::{Recording, Rig};
+use super::runner::Runner;
 use super::stats::Tally;
-use crate::model::{Error, Model, PropertyId, PropertyKind};
+use crate::model::{Error, Property, PropertyId, PropertyKind};
 use crate::run::{Executor, Failure, is_legitimate};
-use crate::trace::Instance;
+use crate::trace::{Instance, Recording};
 use std::cell::Cell;
 
 /// Several climb apart, so that one low hill does not hold the whole search.
@@ -15,47 +15,43 @@ const CLIMBERS: usize = 4;
 const PATIENCE: u64 = 512;
 
 /// A run and its value.
-pub struct Height<M: Model> {
+pub struct Height {
     climber: usize,
     value: u64,
     plan: Plan,
     /// It ends where the value is reached.
-    run: Recording<M>,
+    run: Recording,
 }
 
-struct Climber<M: Model> {
-    at: Option<Height<M>>,
+#[derive(Default)]
+struct Climber {
+    at: Option<Height>,
     runs: u64,
     last_gain: u64,
     /// Details come last: what they gain is lost with any change of the start, which pins the start down.
     refines: bool,
 }
 
-impl<M: Model> Default for Climber<M> {
-    fn default() -> Self {
-        Self { at: None, runs: 0, last_gain: 0, refines: false }
-    }
-}
-
 /// The search of `fuzz --maximize`.
-pub struct Climb<M: Model> {
+pub struct Climb {
     property: PropertyId,
-    climbers: [Climber<M>; CLIMBERS],
-    summit: Option<(u64, Recording<M>)>,
+    climbers: [Climber; CLIMBERS],
+    summit: Option<(u64, Recording)>,
 }
 
-impl<M: Model> Climb<M> {
+impl Climb {
     /// A search for the largest value of the property `name`, which `instance` checks from now on.
-    pub fn new(instance: &mut Instance<M>, name: &str) -> Result<Self, Error> {
-        let property = PropertyId::named(M::PROPERTIES, name)?;
+    pub fn new(instance: &mut Instance, name: &str) -> Result<Self, Error> {
+        let all = instance.model.properties();
+        let property = PropertyId::named(all, name)?;
         let has_value = |kind| matches!(kind, PropertyKind::Convergence | PropertyKind::Measure);
-        if !has_value(M::PROPERTIES[property.index()].kind) {
+        if !has_value(all[property.index()].kind) {
             let others: Vec<_> =
-                M::PROPERTIES.iter().filter(|other| has_value(other.kind)).map(|other| other.name).collect();
+                all.iter().filter(|other| has_value(other.kind)).map(|other| other.name).collect();
             let others = if others.is_empty() { "none".into() } else { others.join(", ") };
             return Err(Error::new(format!(
                 "`{name}` is neither a convergence property nor a measure; {} has {others}",
-                M::NAME
+                instance.model.name()
             )));
         }
         if !instance.model.applies(property) {
@@ -65,8 +61,8 @@ impl<M: Model> Climb<M> {
             return Err(Error::new("this search cannot go on from a trace"));
         }
         // All measures that are on report to one maximum.
-        let kept = instance.checked.among(M::PROPERTIES).filter(|(_, it)| it.kind != PropertyKind::Measure);
-        instance.checked = kept.map(|(id, _)| id).chain([property]).collect();
+        let kept = instance.selection.wanted.among(all).filter(|(_, it)| it.kind != PropertyKind::Measure);
+        instance.selection.wanted = kept.map(|(id, _)| id).chain([property]).collect();
         Ok(Self { property, climbers: Default::default(), summit: None })
     }
 
@@ -81,13 +77,13 @@ impl<M: Model> Climb<M> {
     }
 }
 
-impl<M: Model> Search<M> for Climb<M> {
-    type Find = Height<M>;
+impl Search for Climb {
+    type Find = Height;
 
     /// A climber moves only between epochs.
     const LONGEST_EPOCH: u64 = 32;
 
-    fn run(&self, rig: &mut Rig<M>, job: Job<M>, tally: &mut Tally) -> Result<Option<Height<M>>, Failure> {
+    fn run(&self, runner: &mut Runner, job: Job, tally: &mut Tally) -> Result<Option<Height>, Failure> {
         let (climber, mut rng) = (self.climber_of(job.run), job.rng.clone());
         let mut plan = match &self.climbers[climber] {
             // The first runs look for a good hill.
@@ -104,31 +100,31 @@ impl<M: Model> Search<M> for Climb<M> {
             }
             _ => Plan::random(&mut rng),
         };
-        rig.draw_like(&plan.drawn, &mut rng);
+        runner.draw_like(&plan.drawn, &mut rng);
 
-        let (processes, settled) = (rig.executor.model().processes(), Cell::new(false));
-        let mut gauge = Gauge::new::<M>(self.property);
+        let (processes, settled) = (runner.executor.model().processes(), Cell::new(false));
+        let mut meter = Meter::new(runner.executor.model().properties(), self.property);
         // Stabilization often takes a number of steps that is quadratic in the processes.
         let depth =
-            job.depth(processes, if gauge.times { (4 * processes * processes).min(1 << 18) } else { 0 });
-        rig.executor.check.measured = 0;
-        rig.run(&mut Follower::new(&plan, rng, depth, &settled, job.stop), tally, |executor, step| {
-            gauge.read(executor, Some(step));
-            settled.set(gauge.since.is_none());
+            job.depth(processes, if meter.times { (4 * processes * processes).min(1 << 18) } else { 0 });
+        runner.executor.check.measured = 0;
+        runner.run(&mut Follower::new(&plan, rng, depth, &settled, job.stop), tally, |executor, step| {
+            meter.read(executor, Some(step));
+            settled.set(meter.since.is_none());
         })?;
-        gauge.read(&rig.executor, None);
+        meter.read(&runner.executor, None);
 
-        let Gauge { value, steps, .. } = gauge;
+        let Meter { value, steps, .. } = meter;
         // An equal value counts too, so that a climber wanders across a plateau.
         Ok((Some(value) >= self.value_of(climber)).then(|| {
-            let mut run = rig.recording(None);
+            let mut run = runner.recording(None);
             run.tape.truncate(steps);
-            (plan.drawn, plan.start) = (rig.drawn.clone().unwrap_or_default(), run.tape.start.clone());
+            (plan.drawn, plan.start) = (runner.drawn.clone().unwrap_or_default(), run.tape.start.clone());
             Height { climber, value, plan, run }
         }))
     }
 
-    fn merge(&mut self, runs: std::ops::Range<u64>, finds: Vec<Height<M>>) {
+    fn merge(&mut self, runs: std::ops::Range<u64>, finds: Vec<Height>) {
         for run in runs {
             self.climbers[self.climber_of(run)].runs += 1;
         }
@@ -154,13 +150,13 @@ impl<M: Model> Search<M> for Climb<M> {
         }
     }
 
-    fn maximum(&self) -> Option<(u64, Recording<M>)> {
+    fn maximum(&self) -> Option<(u64, Recording)> {
         self.summit.clone()
     }
 }
 
 /// Follows the value of a property through one run.
-struct Gauge {
+struct Meter {
     property: PropertyId,
     /// Whether the value is a time to converge, and not a measure.
     times: bool,
@@ -171,14 +167,14 @@ struct Gauge {
     steps: usize,
 }
 
-impl Gauge {
-    fn new<M: Model>(property: PropertyId) -> Self {
-        let times = M::PROPERTIES[property.index()].kind == PropertyKind::Convergence;
+impl Meter {
+    fn new(all: &[Property], property: PropertyId) -> Self {
+        let times = all[property.index()].kind == PropertyKind::Convergence;
         Self { property, times, since: Some(0), value: 0, steps: 0 }
     }
 
     /// Reads the state of `executor`, from which the step `next` is about to be made.
-    fn read<M: Model>(&mut self, executor: &Executor<M>, next: Option<&[u32]>) {
+    fn read(&mut self, executor: &Executor, next: Option<&[u32]>) {
         let mut value = executor.check.measured;
         if self.times {
             value = self.since.map_or(0, |since| (executor.steps - since) as u64);

@@ -2,22 +2,22 @@
 
 mod bytes;
 mod campaign;
-mod dice;
 mod explore;
 mod feedback;
 mod maximize;
 mod mutate;
 mod plan;
-mod rig;
+mod random;
+mod runner;
 mod stats;
 
-pub(crate) use bytes::{ByteRunner, ByteRunning, to_bytes};
+pub(crate) use bytes::{ByteRunner, to_bytes};
 pub(crate) use mutate::{Framing, crossover, mutate};
 pub use stats::Statistics;
 
-use crate::model::{Error, Model};
+use crate::model::{DynModel, Error, Gap, Model};
 use crate::run::Control;
-use crate::trace::{Setup, Verified};
+use crate::trace::{Purpose, Setup, Verified};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -107,6 +107,10 @@ pub struct FuzzReport {
     pub statistics: Statistics,
     /// For each distinct failure, the shortest run that had it. These are not yet shrunk.
     pub failures: Vec<Verified>,
+    /// Why the runs are no pass, if they have no failure and are none.
+    pub gap: Option<Gap>,
+    /// A run that leaves somebody waiting, with no way to the goal found.
+    pub undecided: Option<Verified>,
     /// The largest value of what was maximized, and a run that has it.
     pub maximum: Option<(u64, Verified)>,
     /// Whether it was interrupted before its runs or its time were used up.
@@ -117,15 +121,40 @@ pub struct FuzzReport {
 
 /// Runs random schedules of the instance that `setup` describes.
 pub fn fuzz<M: Model>(setup: &Setup, options: &FuzzOptions, control: &Control) -> Result<FuzzReport, Error> {
-    let mut instance = setup.resolve::<M>()?;
+    fuzz_model(&DynModel::new(M::default()), setup, options, control)
+}
+
+pub(crate) fn fuzz_model(
+    default: &DynModel,
+    setup: &Setup,
+    options: &FuzzOptions,
+    control: &Control,
+) -> Result<FuzzReport, Error> {
+    let mut instance = setup.resolve(default, Purpose::Draw)?;
     let defect = instance.defect.clone();
-    let report = match &options.maximize {
+    let mut report = match &options.maximize {
         Some(name) => {
             let climb =
                 maximize::Climb::new(&mut instance, name).map_err(|error| error.within("--maximize"))?;
             campaign::run(instance, climb, options, control)?
         }
-        None => campaign::run(instance, explore::Explore::new(options.strategy), options, control)?,
+        None => {
+            instance.check_can_fail()?;
+            campaign::run(instance, explore::Explore::new(options.strategy), options, control)?
+        }
     };
-    defect.get().filter(|_| report.failures.is_empty()).cloned().map_or(Ok(report), Err)
+    if !report.failures.is_empty() {
+        return Ok(report);
+    }
+    let undecided = report.undecided.as_ref().and_then(|run| run.trace.outcome.property());
+    // A maximum is a result in itself.
+    let lacking = report
+        .statistics
+        .gap(&setup.only)
+        .filter(|gap| report.maximum.is_none() || *gap != Gap::NothingChecked);
+    report.gap = undecided
+        .map(|name| Gap::Undecided(name.into()))
+        .or(report.interrupted.then_some(Gap::Interrupted))
+        .or(lacking);
+    defect.get().cloned().map_or(Ok(report), Err)
 }

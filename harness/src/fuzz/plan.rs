@@ -2,8 +2,8 @@
 //!
 //! A recorded schedule will not do: after a change to its start, its steps mean something else.
 
-use super::dice::scramble;
-use super::rig::Drawn;
+use super::random::scramble;
+use super::runner::Drawn;
 use crate::model::{Daemon, Menu, Pid};
 use crate::run::{Scheduler, Turn};
 use fastrand::Rng;

@@ -1,7 +1,7 @@
 //! What a search did, so that a clean run can be told from an empty one.
 
-use crate::model::{Model, PropertySet};
-use crate::run::Ending;
+use crate::model::{Coverage, Gap, PropertySet};
+use crate::run::{Ending, Wait};
 use crate::trace::Instance;
 use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
@@ -15,10 +15,10 @@ pub struct Tally {
     pub steps: u64,
     pub pruned: u64,
     pub cut: u64,
-    /// The runs that were stopped while moves were enabled.
-    pub stopped: u64,
     pub kinds: Box<[u64; 256]>,
-    pub reached: PropertySet,
+    pub coverage: Coverage,
+    /// The properties for which some wait has ended.
+    pub served: PropertySet,
 }
 
 impl Default for Tally {
@@ -28,21 +28,20 @@ impl Default for Tally {
             steps: 0,
             pruned: 0,
             cut: 0,
-            stopped: 0,
             kinds: Box::new([0; 256]),
-            reached: PropertySet::default(),
+            coverage: Coverage::default(),
+            served: PropertySet::default(),
         }
     }
 }
 
 impl Tally {
-    pub fn count_run(&mut self, steps: usize, ending: Option<Ending>, reached: PropertySet) {
+    pub fn count_run(&mut self, steps: usize, ending: Option<Ending>) {
         self.runs += 1;
         self.steps += steps as u64;
-        self.pruned += u64::from(ending == Some(Ending::Pruned));
-        self.cut += u64::from(ending == Some(Ending::Cut));
-        self.stopped += u64::from(ending == Some(Ending::Finished));
-        self.reached.add_all(&reached);
+        self.pruned +=
+            u64::from(matches!(ending, Some(Ending::Pruned | Ending::Waiting(Wait { is_pruned: true, .. }))));
+        self.cut += u64::from(matches!(ending, Some(Ending::Waiting(_))));
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -50,25 +49,23 @@ impl Tally {
         self.steps += other.steps;
         self.pruned += other.pruned;
         self.cut += other.cut;
-        self.stopped += other.stopped;
         self.kinds.iter_mut().zip(&*other.kinds).for_each(|(count, more)| *count += more);
-        self.reached.add_all(&other.reached);
+        self.coverage.add(&other.coverage);
+        self.served.add_all(&other.served);
     }
 
-    pub fn named<M: Model>(&self, instance: &Instance<M>) -> Statistics {
-        let kinds = instance.model.kinds().into_iter();
+    pub fn named(&self, instance: &Instance) -> Statistics {
+        let (kinds, all, named) =
+            (instance.model.kinds().into_iter(), instance.model.properties(), instance.selection.named);
         Statistics {
             runs: self.runs,
             steps: self.steps,
             pruned: self.pruned,
             undecided: self.cut,
             moves: kinds.map(|(kind, name)| (name, self.kinds[usize::from(kind.0)])).collect(),
-            unreached: instance
-                .checked
-                .unreached(M::PROPERTIES, self.reached)
-                .into_iter()
-                .map(Into::into)
-                .collect(),
+            checked: self.coverage.checked(all, named).names(all),
+            vacuous: self.coverage.vacuous(all, named).names(all),
+            unreached: self.coverage.unreached(all).names(all),
         }
     }
 }
@@ -86,8 +83,42 @@ pub struct Statistics {
     pub undecided: u64,
     /// How often each kind of move fired.
     pub moves: BTreeMap<String, u64>,
+    /// The properties that were on in some run and can fail, and the witnesses that `--only` names.
+    pub checked: Vec<String>,
+    /// Those of them that were never evaluated or never triggered.
+    pub vacuous: Vec<String>,
     /// The witnesses that no run reached.
     pub unreached: Vec<String>,
+}
+
+impl Statistics {
+    /// What keeps these runs from being a pass, if they were to check `only` these properties or the defaults.
+    pub fn gap(&self, only: &[String]) -> Option<Gap> {
+        (self.steps == 0)
+            .then_some(Gap::NoStep)
+            .or_else(|| Gap::among(only, &self.checked, &self.vacuous, &self.unreached))
+    }
+
+    /// Adds the runs of `other`.
+    pub(crate) fn add(&mut self, other: Self) {
+        let add = |count: &mut u64, more: u64| *count = count.saturating_add(more);
+        add(&mut self.runs, other.runs);
+        add(&mut self.steps, other.steps);
+        add(&mut self.pruned, other.pruned);
+        add(&mut self.undecided, other.undecided);
+        let is_used = |it: &Self, name: &String| it.checked.contains(name) && !it.vacuous.contains(name);
+        let new: Vec<_> = other.checked.iter().filter(|name| !self.checked.contains(name)).cloned().collect();
+        self.vacuous = self
+            .checked
+            .iter()
+            .chain(&new)
+            .filter(|name| !is_used(self, name) && !is_used(&other, name))
+            .cloned()
+            .collect();
+        self.checked.extend(new);
+        self.unreached.retain(|witness| other.unreached.contains(witness));
+        other.moves.into_iter().for_each(|(kind, count)| add(self.moves.entry(kind).or_default(), count));
+    }
 }
 
 impl fmt::Display for Statistics {
@@ -103,6 +134,14 @@ impl fmt::Display for Statistics {
         let moves: Vec<_> =
             self.moves.iter().map(|(kind, count)| format!("{kind} {}", HumanCount(*count))).collect();
         write!(f, "\nmoves: {}", moves.join(", "))?;
+        write!(
+            f,
+            "\nchecked: {}",
+            if self.checked.is_empty() { "nothing".into() } else { self.checked.join(", ") }
+        )?;
+        if !self.vacuous.is_empty() {
+            write!(f, "\nnever evaluated or never triggered: {}", self.vacuous.join(", "))?;
+        }
         match &self.unreached[..] {
             [] => write!(f, "\nnever reached: none"),
             names => write!(f, "\nnever reached: {}", names.join(", ")),

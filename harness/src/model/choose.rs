@@ -1,7 +1,9 @@
 //! The choices that make an initial state, described once for every engine.
 
 use super::{Data, Error, Pid, Set, Value, syntax};
+use rustc_hash::FxHashMap;
 use std::ops::{Range, RangeInclusive};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// Values to choose from, simplest first: arrays, slices, ranges and [`Subsets`].
 pub trait Options {
@@ -120,7 +122,28 @@ pub(crate) struct Question<'a> {
     pub size: u64,
     pub value_at: &'a dyn Fn(u64) -> Value,
     /// The index of the option that some RON text names.
-    pub index_of: &'a dyn Fn(&str) -> Result<u64, Error>,
+    index_of: &'a dyn Fn(&str) -> Result<u64, Error>,
+}
+
+impl Question<'_> {
+    /// The index of the option that `text` names. A type that serde cannot read back is known by how it is written.
+    pub fn find(&self, text: &str) -> Result<u64, Error> {
+        let written = |index: &u64| syntax::print(&(self.value_at)(*index)) == text;
+        (self.index_of)(text).or_else(|error| (0..self.size.min(1024)).find(written).ok_or(error))
+    }
+}
+
+/// Names choices: `p2.quorum`, and `p2.quorum#2` if that is chosen again.
+#[derive(Default)]
+pub(crate) struct Labeller(FxHashMap<(Option<Pid>, &'static str), usize>);
+
+impl Labeller {
+    pub fn label(&mut self, &Question { process, name, .. }: &Question) -> String {
+        let count = self.0.entry((process, name)).or_default();
+        *count += 1;
+        let owner = process.map(|process| format!("{process}.")).unwrap_or_default();
+        if *count == 1 { format!("{owner}{name}") } else { format!("{owner}{name}#{count}") }
+    }
 }
 
 /// Makes the choices of an initial state: from fuzzer bytes, from a trace, or each in turn.
@@ -149,10 +172,12 @@ impl<'a> Choose<'a> {
     }
 
     /// One of `options`. A trace records it under `name`, and the shrinker prefers earlier ones.
+    ///
+    /// If there is none, the choices so far lead to no initial state.
     pub fn pick<O: Options>(&mut self, name: &'static str, options: O) -> O::Item {
         let size = options.size();
         if size == 0 {
-            std::panic::resume_unwind(Box::new(NoOption(name)));
+            resume_unwind(Box::new(NoOption(name)));
         }
         let index_of = |text: &str| {
             let index = options.index_of(&syntax::parse(text)?);
@@ -164,40 +189,53 @@ impl<'a> Choose<'a> {
         options.at((self.answer)(&question))
     }
 
+    pub(crate) fn answer(&mut self, question: &Question) -> u64 {
+        (self.answer)(question)
+    }
+
     /// False or true.
     pub fn flag(&mut self, name: &'static str) -> bool {
         self.pick(name, [false, true])
     }
 }
 
-/// Calls `visit` with a chooser for every sequence of choices in turn, while it returns true.
-///
-/// `indices` always holds the sequence that `visit` is making, and is left at the last one.
-pub(crate) fn each_start(indices: &mut Vec<u64>, visit: impl FnMut(&mut Choose) -> bool) {
-    each_start_then(indices, visit, |_| ());
+/// Every sequence of choices in turn, where later choices may depend on earlier ones.
+#[derive(Default)]
+pub(crate) struct Sequences {
+    /// The sequence that is being made, or was made last.
+    pub indices: Vec<u64>,
+    sizes: Vec<u64>,
+    begun: bool,
 }
 
-/// [`each_start`], where `made` sees each sequence when it is complete.
-pub(crate) fn each_start_then(
-    indices: &mut Vec<u64>,
-    mut visit: impl FnMut(&mut Choose) -> bool,
-    mut made: impl FnMut(&[u64]),
-) {
-    let mut sizes = Vec::new();
-    loop {
+impl Sequences {
+    /// What `build` makes of the next sequence. The inner `None` is a sequence that meets a choice with no option.
+    pub fn next<T>(&mut self, build: impl FnOnce(&mut Choose) -> T) -> Option<Option<T>> {
+        let Self { indices, sizes, begun } = self;
+        if std::mem::replace(begun, true) {
+            let last_open = sizes.iter().zip(&*indices).rposition(|(size, index)| index + 1 < *size)?;
+            indices.truncate(last_open + 1);
+            indices[last_open] += 1;
+        }
         sizes.clear();
-        let go_on = visit(&mut Choose::new(&mut |question| {
+        let mut answer = |question: &Question| {
             if sizes.len() == indices.len() {
                 indices.push(0);
             }
             sizes.push(question.size);
-            indices[sizes.len() - 1]
-        }));
-        made(indices);
-        let last_open = sizes.iter().zip(&*indices).rposition(|(size, index)| index + 1 < *size);
-        let Some(last_open) = last_open.filter(|_| go_on) else { return };
-        indices.truncate(last_open + 1);
-        indices[last_open] += 1;
+            indices[sizes.len() - 1] % question.size
+        };
+        Some(match catch_unwind(AssertUnwindSafe(|| build(&mut Choose::new(&mut answer)))) {
+            Ok(built) => Some(built),
+            Err(payload) if payload.is::<NoOption>() => None,
+            Err(payload) => resume_unwind(payload),
+        })
+    }
+
+    /// What `build` makes of each sequence that comes to an end.
+    pub fn all<T>(mut build: impl FnMut(&mut Choose) -> T) -> impl Iterator<Item = T> {
+        let mut sequences = Self::default();
+        std::iter::from_fn(move || sequences.next(&mut build)).flatten()
     }
 }
 
@@ -221,12 +259,10 @@ mod tests {
 
     #[test]
     fn every_sequence_of_dependent_choices_is_visited_once() {
-        let mut seen = Vec::new();
-        each_start(&mut Vec::new(), |choose| {
-            let first = choose.pick("first", 0..3u8);
-            seen.push((first, (first > 0).then(|| choose.pick("second", 0..first))));
-            true
+        let all = Sequences::all(|choose| {
+            let first = choose.pick("first", 0..4u8);
+            (first, (first != 1).then(|| choose.pick("second", 0..first % 3)))
         });
-        assert_eq!(seen, [(0, None), (1, Some(0)), (2, Some(0)), (2, Some(1))]);
+        assert_eq!(all.collect::<Vec<_>>(), [(1, None), (2, Some(0)), (2, Some(1))]);
     }
 }

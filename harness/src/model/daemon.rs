@@ -1,6 +1,6 @@
 //! Which sets of moves make a step.
 
-use super::{Offer, Pid};
+use super::{DynModel, Offer, Pid};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -25,29 +25,13 @@ pub(crate) struct Menu<'a> {
     /// No move before this one is owed.
     pub owed_from: usize,
     pub daemon: Daemon,
-    pub neighbours: &'a dyn Neighbours,
+    /// Who is whose neighbour.
+    pub model: &'a DynModel,
 }
 
-/// The graph of a model, with its type erased.
-pub(crate) trait Neighbours {
-    fn of(&self, process: Pid) -> &[Pid];
-}
-
-impl<M: super::Model> Neighbours for M {
-    fn of(&self, process: Pid) -> &[Pid] {
-        self.neighbours(process)
-    }
-}
-
-impl<'a> Menu<'a> {
+impl Menu<'_> {
     /// The greatest [`breadth`](Self::breadth) at which the steps of a state are still listed.
     pub const BREADTH_LIMIT: usize = 1 << 20;
-
-    /// The steps that `model`'s daemon can build from `offers`.
-    #[inline]
-    pub fn new<M: super::Model>(model: &'a M, offers: &'a [Offer]) -> Self {
-        Self { offers, owed_from: 0, daemon: model.daemon(), neighbours: model }
-    }
 
     /// The moves of the process whose first move is at `start`.
     fn group_at(&self, start: usize) -> Range<usize> {
@@ -65,7 +49,7 @@ impl<'a> Menu<'a> {
     fn blocked(&self, process: Pid, step: &[u32]) -> bool {
         let moves =
             |other: &Pid| step.binary_search_by_key(other, |&at| self.offers[at as usize].process).is_ok();
-        self.daemon == Daemon::LocallyCentral && self.neighbours.of(process).iter().any(moves)
+        self.daemon == Daemon::LocallyCentral && self.model.neighbours(process).iter().any(moves)
     }
 
     /// Builds a step process by process, without listing the subsets.
@@ -118,7 +102,7 @@ impl<'a> Menu<'a> {
     }
 
     /// Calls `visit` with every step, until it returns false. Says whether it saw them all.
-    pub fn each_step(&self, visit: &mut impl FnMut(&[u32]) -> bool) -> bool {
+    pub fn each_step(&self, mut visit: impl FnMut(&[u32]) -> bool) -> bool {
         if self.daemon == Daemon::Central {
             return (0..self.offers.len() as u32).all(|at| visit(&[at]));
         }

@@ -96,10 +96,13 @@ impl<'a> Draw<'a> {
         }
     }
 
-    /// `algorithm` with the first knob that is `wanted` turned one lower, if it can go lower.
-    pub(crate) fn lowered<A: Algorithm>(algorithm: &A, mut wanted: impl FnMut(&Knob) -> bool) -> Option<A> {
-        let (mut lower, mut found, mut turned) = (algorithm.clone(), false, false);
-        lower.draw(&mut Draw::new(&|_| true, &mut |knob| {
+    /// Has `draw` turn the first knob that is `wanted` one lower. `None` if it cannot go lower.
+    pub(crate) fn lowered<T>(
+        draw: impl FnOnce(&mut Draw) -> T,
+        mut wanted: impl FnMut(&Knob) -> bool,
+    ) -> Option<T> {
+        let (mut found, mut turned) = (false, false);
+        let lower = draw(&mut Draw::new(&|_| true, &mut |knob| {
             if found || !wanted(knob) {
                 return None;
             }
@@ -112,5 +115,6 @@ impl<'a> Draw<'a> {
 }
 
 pub(super) fn with_one_process_fewer<A: Algorithm>(algorithm: &A) -> Option<A> {
-    Draw::lowered(algorithm, |knob| knob.role == Role::Processes)
+    let mut fewer = algorithm.clone();
+    Draw::lowered(|draw| fewer.draw(draw), |knob| knob.role == Role::Processes).map(|()| fewer)
 }

@@ -1,19 +1,33 @@
-//! Bad input: parameters, traces, paths and declarations.
+//! Bad input (parameters, traces, paths and declarations), and errors of the harness.
 
 use std::fmt;
 
-/// What is wrong with the input, and where. The command line exits with status 2 on one.
+/// What is wrong with the input, and where. The command line exits with status 2 on one, or 4 if it
+/// is [internal](Self::internal).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     place: Option<String>,
     line: Option<usize>,
     cause: String,
+    internal: bool,
 }
 
 impl Error {
     /// An error with no place yet.
     pub fn new(cause: impl fmt::Display) -> Self {
-        Self { place: None, line: None, cause: cause.to_string() }
+        Self { place: None, line: None, cause: cause.to_string(), internal: false }
+    }
+
+    /// An error of the harness itself: a panic in it, or a disagreement between its engines.
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        let text =
+            format!("internal error: {cause}. This is a bug in schedfuzz, and no verdict on the model");
+        Self { internal: true, ..Self::new(text) }
+    }
+
+    /// Whether the harness is at fault, and not the input.
+    pub fn is_internal(&self) -> bool {
+        self.internal
     }
 
     /// "There is no `what` called `name`", with the nearest of the `known` names.

@@ -3,51 +3,64 @@
 mod change;
 mod check;
 mod choose;
+mod coverage;
 mod daemon;
+mod data;
 mod depict;
 mod draw;
+mod dyn_model;
 mod error;
+mod growth;
+pub mod ids;
+mod interner;
+mod machine;
 mod moves;
+mod packing;
 pub(crate) mod params;
 mod process;
 mod property;
-pub(crate) mod space;
+mod sample;
 pub(crate) mod syntax;
+mod task;
 mod value;
 mod value_builder;
 mod variant;
-mod verdicts;
 
 pub use change::{Change, Path, changes};
 pub use check::Check;
+pub(crate) use check::{BadEnd, ClosedSets, Mark};
 pub use choose::{Choose, Options, Subsets};
-pub(crate) use choose::{NoOption, Question, each_start, each_start_then};
+pub(crate) use choose::{Labeller, NoOption, Question, Sequences};
+pub(crate) use coverage::Coverage;
+pub use coverage::Gap;
 pub use daemon::Daemon;
 pub(crate) use daemon::Menu;
+pub use data::Data;
+pub(crate) use data::{AnyData, Identity, STATE_LIMIT, stable_hash};
 pub use depict::{Fate, Layout, Letter, Narration, Owner, Scene, Traffic};
 pub use draw::Draw;
 pub(crate) use draw::{Knob, Role};
+pub(crate) use dyn_model::DynModel;
 pub use error::Error;
-pub(crate) use moves::Taken;
-pub use moves::{Footprint, Kind, Moves, Offer, Task};
+pub(crate) use growth::growth;
+pub use ids::PropertyId;
+pub(crate) use interner::{Interner, Overflow};
+pub(crate) use machine::{Difference, Machine};
+pub use moves::{Footprint, Kind, Listed, Moves, Offer};
+pub(crate) use moves::{Offers, Taken};
+pub(crate) use packing::Packing;
 pub use params::Limit;
 pub use process::{Pid, Set};
-pub use property::{Property, PropertyId, PropertyKind};
-pub(crate) use property::{PropertySet, select_properties};
-pub use space::Codec;
+pub use property::{Property, PropertyKind};
+pub(crate) use property::{PropertySet, Selection};
+pub use task::Task;
+pub(crate) use task::{TaskName, Tasks};
 pub use value::{Fields, Value};
 pub use variant::{kind_names, kind_of};
-pub use verdicts::{AllHold, Verdicts};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::fmt::Debug;
-use std::hash::Hash;
-
-/// Plain data, as states, moves and messages are. Deriving the listed traits is all it takes.
-pub trait Data: Clone + Debug + Eq + Hash + Serialize + DeserializeOwned + Send + Sync + 'static {}
-
-impl<T: Clone + Debug + Eq + Hash + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
+use std::any::Any;
 
 /// What every algorithm declares, whether it then implements [`Model`],
 /// [`Protocol`](crate::network::Protocol) or `SharedMemory`.
@@ -74,12 +87,13 @@ pub trait Algorithm: Clone + Default + Serialize + DeserializeOwned + Send + Syn
     /// Offer only values under which the properties are claimed.
     fn draw(&mut self, _draw: &mut Draw) {}
 
-    /// Whether `property` means anything under these parameters.
+    /// Whether `property` means anything under these parameters. `fuzz` asks for each run.
     fn applies(&self, _property: PropertyId) -> bool {
         true
     }
 
     /// Says how these parameters leave the assumptions under which the properties are claimed.
+    /// `fuzz` and the shrinker keep within them.
     fn outside_assumptions(&self) -> Option<String> {
         None
     }
@@ -127,7 +141,8 @@ pub trait Model: Algorithm {
         &[]
     }
 
-    /// Whether to search on from `state`. A verdict that this has cut says "within bounds".
+    /// Whether to search on from `state`, which is judged either way. A pass that this has cut says
+    /// "within bounds".
     fn within_bounds(&self, _state: &Self::State) -> bool {
         true
     }
@@ -168,17 +183,47 @@ pub trait Model: Algorithm {
         Traffic::default()
     }
 
-    /// An adapter's way to bring `moves` up to date after a step that left a `footprint`.
-    /// It must give what [`moves`](Self::moves) would.
+    // The rest is for adapters.
+
+    /// [`start`](Self::start), for a start that runs handlers, which report to `check`.
+    #[doc(hidden)]
+    fn start_reporting(&self, choose: &mut Choose, _check: &mut Check) -> Self::State {
+        self.start(choose)
+    }
+
+    /// Brings `moves` up to date after a step that left a `footprint`. It must give what
+    /// [`moves`](Self::moves) would.
     #[doc(hidden)]
     #[inline(always)]
     fn moves_after(&self, state: &Self::State, _footprint: Footprint, moves: &mut Moves<Self::Move>) {
         moves.list(self, state);
     }
 
-    /// An adapter's own way to store and expand states in `check`.
+    /// Lists the withheld timers whose turn it is, should time pass.
     #[doc(hidden)]
-    fn codec(&self, _wide: bool) -> Option<Box<dyn Codec<Self::State>>> {
+    fn timers(&self, _state: &Self::State, _timers: &mut Moves<Self::Move>) {}
+
+    /// A listed move as a trace records it.
+    #[doc(hidden)]
+    fn in_full(&self, _state: &Self::State, listed: &Self::Move) -> Self::Move {
+        listed.clone()
+    }
+
+    /// The inverse of [`in_full`](Self::in_full).
+    #[doc(hidden)]
+    fn as_listed(&self, _state: &Self::State, recorded: &Self::Move) -> Listed<Self::Move> {
+        Listed::Now(recorded.clone())
+    }
+
+    /// The moves that are tasks and that making `chosen` gives other names, with those names.
+    #[doc(hidden)]
+    fn renamed(&self, _state: &Self::State, _chosen: &Self::Move) -> Vec<(Self::Move, Self::Move)> {
+        Vec::new()
+    }
+
+    /// The components of a state, for a search that stores each by itself. It has at most `ids` of each.
+    #[doc(hidden)]
+    fn components(&self, _ids: u32) -> Option<Box<dyn Any>> {
         None
     }
 }

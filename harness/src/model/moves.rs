@@ -1,48 +1,7 @@
 //! The moves enabled in a state, and what fairness owes to each.
 
-use super::{Daemon, Model, Pid, Set, kind_of};
+use super::{AnyData, Daemon, Data, Model, Pid, Set, Task, TaskName, kind_of};
 use serde::Serialize;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::num::NonZeroU64;
-
-/// What weak fairness is owed to: a task that stays enabled eventually moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Task(NonZeroU64);
-
-impl Task {
-    /// The whole system. With this one task a daemon is unfair, but does not stop while anything is enabled.
-    pub const SYSTEM: Self = Self(NonZeroU64::MIN);
-
-    /// One process.
-    #[inline]
-    pub fn process(process: Pid) -> Self {
-        Self::tagged(1 << 32, process.0.into())
-    }
-
-    /// One FIFO channel.
-    #[inline]
-    pub fn channel(from: Pid, to: Pid) -> Self {
-        Self::tagged(1 << 33, u64::from(from.0) << 16 | u64::from(to.0))
-    }
-
-    /// Anything else, such as one message. It is known by a 63-bit hash of `identity`.
-    pub fn of(identity: &impl Hash) -> Self {
-        let mut hasher = DefaultHasher::new();
-        identity.hash(&mut hasher);
-        Self::tagged(1 << 63, hasher.finish())
-    }
-
-    /// An even number that orders the turns of tasks, and of the processes that share one.
-    #[inline]
-    pub(crate) fn turn(self, process: Pid) -> u64 {
-        (self.0.get() << 1).wrapping_add(u64::from(process.0) << 40)
-    }
-
-    #[inline]
-    fn tagged(tag: u64, bits: u64) -> Self {
-        Self(NonZeroU64::new(tag | bits).unwrap_or(NonZeroU64::MIN))
-    }
-}
 
 /// A sort of move. [`Model::kinds`](super::Model::kinds) names them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,37 +64,52 @@ impl Sections {
     }
 }
 
+/// How a move of a trace stands among the enabled ones.
+#[doc(hidden)]
+pub enum Listed<T> {
+    /// As this move, if it is enabled.
+    Now(T),
+    /// Its message is behind the one that this move delivers.
+    After(T),
+    /// Its message is not in transit.
+    Absent,
+}
+
+/// What the engines know of the enabled moves, whatever their type.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Offers {
+    pub list: Vec<Offer>,
+    pub any_owed: bool,
+    /// No move before this one is owed. It is 0 unless some move is.
+    pub owed_from: usize,
+    /// Whether a budget keeps an owed move, such as a timer, out of the list.
+    pub any_withheld: bool,
+}
+
 /// Collects the moves that are enabled in a state.
 #[derive(Clone, Debug)]
 pub struct Moves<T> {
     pub(crate) items: Vec<T>,
-    pub(crate) offers: Vec<Offer>,
-    pub(crate) withheld: Vec<Task>,
-    pub(crate) any_owed: bool,
-    /// No move before this one is owed. It is 0 unless some move is.
-    pub(crate) owed_from: usize,
+    pub(crate) offers: Offers,
+    /// Kept only when a loop is judged: each task, with the position of its move unless that is withheld.
+    pub(crate) names: Option<Vec<(TaskName, Option<usize>)>>,
     /// For an adapter that lists process by process: where each one's moves begin.
     pub(crate) sections: Sections,
-    /// The processes whose sections have a move that is owed.
+    /// The processes whose sections have a move that is owed, and those that have one withheld.
     pub(crate) owing: Set,
+    pub(crate) withholding: Set,
 }
 
 impl<T> Default for Moves<T> {
     fn default() -> Self {
-        Self {
-            items: Vec::new(),
-            offers: Vec::new(),
-            withheld: Vec::new(),
-            any_owed: false,
-            owed_from: 0,
-            sections: Sections::default(),
-            owing: Set::EMPTY,
-        }
+        let (items, offers, names, sections, owing, withholding) = Default::default();
+        Self { items, offers, names, sections, owing, withholding }
     }
 }
 
 impl<T: Serialize> Moves<T> {
-    /// A move that `process` must make in the end, unless it makes another owed one or this is disabled.
+    /// A move that `process` must make in the end, unless it makes another such move or this is disabled.
+    /// To owe a move by itself, use [`weakly_fair`](Self::weakly_fair).
     #[inline]
     pub fn must(&mut self, process: Pid, item: T) {
         self.push(Offer::local(process, Some(Task::process(process)), kind_of(&item)), item);
@@ -145,6 +119,21 @@ impl<T: Serialize> Moves<T> {
     #[inline]
     pub fn may(&mut self, process: Pid, item: T) {
         self.push(Offer::local(process, None, kind_of(&item)), item);
+    }
+
+    /// A move of the task that any value names, such as `("send".to_owned(), process)`, an enum of your
+    /// own or the move itself. A task that stays enabled makes one of its moves in the end.
+    #[inline]
+    pub fn weakly_fair(&mut self, task: impl Data, process: Pid, item: T) {
+        let task = self.name(&task, false, Some(self.len()));
+        self.push(Offer::local(process, Some(task), kind_of(&item)), item);
+    }
+
+    /// Like [`weakly_fair`](Self::weakly_fair), but it is enough that the task is enabled again and again.
+    #[inline]
+    pub fn strongly_fair(&mut self, task: impl Data, process: Pid, item: T) {
+        let task = self.name(&task, true, Some(self.len()));
+        self.push(Offer::local(process, Some(task), kind_of(&item)), item);
     }
 }
 
@@ -163,71 +152,69 @@ impl<T> Moves<T> {
         Offer { task, process, source, kind }: Offer,
         item: impl FnOnce() -> T,
     ) {
-        self.any_owed |= task.is_some();
-        self.offers.extend(std::iter::once_with(|| Offer { task, process, source, kind }));
+        self.offers.any_owed |= task.is_some();
+        self.offers.list.extend(std::iter::once_with(|| Offer { task, process, source, kind }));
         self.items.extend(std::iter::once_with(item));
     }
 
     /// Like [`push_with`](Self::push_with), in place of the move at `at`.
     #[inline(always)]
     pub(crate) fn replace_with(&mut self, at: usize, offer: Offer, item: impl FnOnce() -> T) {
-        let place = &mut self.offers[at];
+        let place = &mut self.offers.list[at];
         (place.task, place.process, place.source, place.kind) =
             (offer.task, offer.process, offer.source, offer.kind);
         let place = &mut self.items[at];
         drop(std::mem::replace(place, item()));
     }
 
+    /// The task called `name`, whose move is going to be at the position `at`.
+    #[inline(always)]
+    pub(crate) fn name(&mut self, name: &impl Data, strong: bool, at: Option<usize>) -> Task {
+        let task = Task::named(name, strong);
+        if let Some(names) = &mut self.names {
+            names.push((TaskName { task, name: Some(AnyData::new(name.clone())) }, at));
+        }
+        task
+    }
+
     /// Says that `task` has a move which a budget keeps out of the search.
     ///
     /// It still counts as enabled, so that the budget cannot cause a dead end or a starving loop.
     pub fn withhold(&mut self, task: Task) {
-        self.any_owed = true;
-        self.withheld.push(task);
-    }
-
-    /// The tasks that are enabled, with repeats.
-    pub(crate) fn tasks(&self) -> impl Iterator<Item = Task> {
-        self.offers.iter().filter_map(|offer| offer.task).chain(self.withheld.iter().copied())
+        self.offers.any_withheld = true;
+        self.names.iter_mut().for_each(|names| names.push((TaskName { task, name: None }, None)));
     }
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.offers.len()
+        self.offers.list.len()
     }
 
     /// Keeps the first `length` moves.
     #[inline(always)]
     pub(crate) fn truncate(&mut self, length: usize) {
         self.items.truncate(length);
-        self.offers.truncate(length);
+        self.offers.list.truncate(length);
     }
 
     /// Replaces these moves with those that are enabled in `state`.
     #[inline]
     pub(crate) fn list<M: Model<Move = T>>(&mut self, model: &M, state: &M::State) {
         self.truncate(0);
-        self.withheld.clear();
-        (self.any_owed, self.owed_from) = (false, 0);
+        (self.offers.any_owed, self.offers.any_withheld, self.offers.owed_from) = (false, false, 0);
         model.moves(state, self);
         assert!(
-            model.daemon() == Daemon::Central || self.offers.is_sorted_by_key(|offer| offer.process),
+            model.daemon() == Daemon::Central || self.offers.list.is_sorted_by_key(|offer| offer.process),
             "a daemon that picks subsets needs the moves in order of process"
         );
     }
 
-    /// Appends the faults that can strike in `state`. None is owed, whatever the model says.
-    pub(crate) fn list_faults<M: Model<Move = T>>(&mut self, model: &M, state: &M::State) {
-        let (regular, withheld, any_owed) = (self.len(), self.withheld.len(), self.any_owed);
-        model.faults(state, self);
-        self.offers[regular..].iter_mut().for_each(|offer| offer.task = None);
-        self.withheld.truncate(withheld);
-        self.any_owed = any_owed;
-    }
-
-    /// The tasks that `step` credits.
-    #[inline]
-    pub(crate) fn credited(&self, step: &[u32]) -> impl Iterator<Item = Task> {
-        step.iter().filter_map(|&at| self.offers[at as usize].task)
+    /// Appends what `list` gives. None of it is owed, whatever the model says.
+    pub(crate) fn append_unowed(&mut self, list: impl FnOnce(&mut Self)) {
+        let (length, Offers { any_owed, any_withheld, .. }) = (self.len(), &self.offers);
+        let flags = (*any_owed, *any_withheld);
+        list(self);
+        self.offers.list[length..].iter_mut().for_each(|offer| offer.task = None);
+        (self.offers.any_owed, self.offers.any_withheld) = flags;
     }
 }

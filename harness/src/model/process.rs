@@ -102,21 +102,6 @@ impl Set {
         Self(u64::from(condition) << process.0)
     }
 
-    /// This set with every member numbered one higher, and process 0 in it if `first` is true.
-    /// It is the fastest way to build a set, from the last process down.
-    #[inline(always)]
-    #[must_use]
-    pub fn after(self, first: bool) -> Self {
-        Self((self.0 << 1).wrapping_add(first.into()))
-    }
-
-    /// This set if `condition` holds, and otherwise none. It does not branch.
-    #[inline(always)]
-    #[must_use]
-    pub fn only_if(self, condition: bool) -> Self {
-        Self(self.0 & u64::from(condition).wrapping_neg())
-    }
-
     /// Whether `process` is a member.
     #[inline]
     pub fn contains(self, process: Pid) -> bool {
@@ -145,12 +130,6 @@ impl Set {
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
-    }
-
-    /// Whether there is more than one member.
-    #[inline]
-    pub fn has_several(self) -> bool {
-        self.0 & self.0.wrapping_sub(1) != 0
     }
 
     /// The lowest member.
@@ -241,15 +220,21 @@ impl Serialize for Set {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            serializer.collect_seq(self.iter().map(|member| member.0))
+            serializer
+                .serialize_newtype_struct(SET_NAME, &self.iter().map(|member| member.0).collect::<Vec<_>>())
         } else {
-            serializer.serialize_newtype_struct(SET_NAME, &self.0)
+            self.0.serialize(serializer)
         }
     }
 }
 
-/// The name under which serializers meet a [`Set`]. No user's type can have it.
-pub(super) const SET_NAME: &str = "schedfuzz::Set";
+/// The name under which serializers meet a [`Set`]. RON wants an identifier.
+pub(super) const SET_NAME: &str = "SchedfuzzSet";
+
+/// A [`Set`] as people write it.
+#[derive(Deserialize)]
+#[serde(rename = "SchedfuzzSet")]
+struct Members(Vec<u16>);
 
 impl<'de> Deserialize<'de> for Set {
     #[inline]
@@ -257,7 +242,7 @@ impl<'de> Deserialize<'de> for Set {
         if !deserializer.is_human_readable() {
             return u64::deserialize(deserializer).map(Self);
         }
-        let members = Vec::<u16>::deserialize(deserializer)?;
+        let Members(members) = Members::deserialize(deserializer)?;
         match members.iter().find(|&&member| usize::from(member) >= Self::CAPACITY) {
             Some(member) => Err(de::Error::custom(format!("process {member} is out of range"))),
             None => Ok(members.into_iter().map(Pid).collect()),

@@ -1,8 +1,8 @@
 //! Named properties, and which of them a search checks.
 
-use super::{Algorithm, Error};
+use super::{Error, PropertyId};
 
-/// Declares a model's properties: a [`PropertyId`] constant for each, and the list `PROPERTIES`.
+/// Declares a model's properties: a [typed constant](crate::model::ids) for each, and the list `PROPERTIES`.
 ///
 /// Each line calls one of [`Property`]'s constructors. Its doc comment is what `schedfuzz list`
 /// prints, so state there the assumptions under which the property is claimed.
@@ -23,33 +23,13 @@ macro_rules! properties {
         enum PropertyPosition { $($id),* }
         $(
             $(#[doc = $doc])*
-            pub const $id: $crate::PropertyId = $crate::PropertyId::new(PropertyPosition::$id as usize);
+            pub const $id: $crate::model::ids::declared::$kind =
+                $crate::model::ids::declared::$kind::declared_at(PropertyPosition::$id as usize);
         )*
         /// Every property, in the order of declaration.
         pub const PROPERTIES: &[$crate::Property] =
             &[$($crate::Property::$kind($name, concat!($($doc),*)) $(.$option())*),*];
     };
-}
-
-/// A property's position in its model's list. When several fail at once, the first is reported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PropertyId(u8);
-
-impl PropertyId {
-    /// The most properties that a model may declare.
-    pub const LIMIT: usize = 256;
-
-    /// The property at `index`.
-    pub const fn new(index: usize) -> Self {
-        assert!(index < Self::LIMIT, "a model has at most 256 properties");
-        Self(index as u8)
-    }
-
-    /// The position in the model's list.
-    #[inline]
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
 }
 
 /// How a property is checked.
@@ -66,6 +46,8 @@ pub enum PropertyKind {
     Convergence,
     /// No step but a fault leaves a set of states: [`Check::closed`](super::Check::closed).
     Closure,
+    /// Every state with no move is a proper end: [`Check::proper_end`](super::Check::proper_end).
+    DeadlockFree,
     /// A witness that some case is reached: [`Check::sometimes`](super::Check::sometimes).
     Sometimes,
     /// A number for `fuzz --maximize`: [`Check::measure`](super::Check::measure).
@@ -109,7 +91,7 @@ macro_rules! constructors {
 impl Property {
     constructors!(
         invariant Invariant, precondition Precondition, leads_to LeadsTo, convergence Convergence,
-        closure Closure, sometimes Sometimes, measure Measure
+        closure Closure, deadlock_free DeadlockFree, sometimes Sometimes, measure Measure
     );
 
     /// Checks it only when `--only` names it.
@@ -125,8 +107,6 @@ impl Property {
 pub(crate) struct PropertySet([u64; PropertyId::LIMIT / 64]);
 
 impl PropertySet {
-    pub const ALL: Self = Self([u64::MAX; PropertyId::LIMIT / 64]);
-
     #[inline]
     pub fn contains(&self, id: PropertyId) -> bool {
         self.0[id.index() / 64] >> (id.index() % 64) & 1 == 1
@@ -146,10 +126,25 @@ impl PropertySet {
         self.0.iter_mut().zip(other.0).for_each(|(word, more)| *word |= more);
     }
 
-    /// The names of the witnesses in this set that are not among those `reached`.
-    pub fn unreached(self, all: &'static [Property], reached: Self) -> Vec<&'static str> {
-        let witnesses = self.among(all).filter(|(_, property)| property.kind == PropertyKind::Sometimes);
-        witnesses.filter(|(id, _)| !reached.contains(*id)).map(|(_, witness)| witness.name).collect()
+    /// The members that are `wanted`.
+    pub fn filter(self, all: &'static [Property], wanted: impl Fn(PropertyId, &Property) -> bool) -> Self {
+        self.among(all).filter(|(id, property)| wanted(*id, property)).map(|(id, _)| id).collect()
+    }
+
+    /// The names of the members, in the order of declaration.
+    pub fn names<S: From<&'static str>>(self, all: &'static [Property]) -> Vec<S> {
+        self.among(all).map(|(_, property)| property.name.into()).collect()
+    }
+
+    pub fn of_kind(self, all: &'static [Property], kind: PropertyKind) -> Self {
+        self.filter(all, |_, property| property.kind == kind)
+    }
+
+    #[inline]
+    pub fn first_outside(&self, other: &Self) -> Option<PropertyId> {
+        let mut words = self.0.iter().zip(other.0).map(|(word, other)| word & !other).enumerate();
+        let (at, word) = words.find(|(_, word)| *word != 0)?;
+        Some(PropertyId::new(64 * at + word.trailing_zeros() as usize))
     }
 
     /// The members, with their declarations.
@@ -178,23 +173,30 @@ impl PropertyId {
     }
 }
 
-/// The properties to check: the defaults, or `only` those named and the preconditions.
-///
-/// Witnesses come along either way, so that every report can say what was never reached.
-pub(crate) fn select_properties<A: Algorithm>(algorithm: &A, only: &[String]) -> Result<PropertySet, Error> {
-    for (id, property) in numbered(A::PROPERTIES) {
-        if PropertyId::named(A::PROPERTIES, property.name)? != id {
-            return Err(Error::new(format!("two properties are named `{}`", property.name)).within(A::NAME));
+/// The properties that a search is asked for, before it is known which of them apply.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Selection {
+    /// The defaults; or else those that are named, the preconditions and the witnesses.
+    pub wanted: PropertySet,
+    /// Those that `--only` names.
+    pub named: PropertySet,
+}
+
+impl Selection {
+    pub fn new(model: &str, all: &'static [Property], only: &[String]) -> Result<Self, Error> {
+        for (id, property) in numbered(all) {
+            if PropertyId::named(all, property.name)? != id {
+                return Err(Error::new(format!("two properties are named `{}`", property.name)).within(model));
+            }
         }
+        let named: PropertySet =
+            only.iter().map(|name| PropertyId::named(all, name)).collect::<Result<_, _>>()?;
+        let mut wanted = named;
+        for (id, property) in numbered(all) {
+            // Witnesses come along, so that every report can say what was never reached.
+            let stays = matches!(property.kind, PropertyKind::Precondition | PropertyKind::Sometimes);
+            wanted.insert_if(id, property.on_by_default && (only.is_empty() || stays));
+        }
+        Ok(Self { wanted, named })
     }
-    let named = only.iter().map(|name| match PropertyId::named(A::PROPERTIES, name)? {
-        id if algorithm.applies(id) => Ok(id),
-        _ => Err(Error::new(format!("property `{name}` does not apply under these parameters"))),
-    });
-    let mut selected = named.collect::<Result<PropertySet, Error>>()?;
-    for (id, property) in numbered(A::PROPERTIES) {
-        let stays = matches!(property.kind, PropertyKind::Precondition | PropertyKind::Sometimes);
-        selected.insert_if(id, property.on_by_default && (only.is_empty() || stays) && algorithm.applies(id));
-    }
-    Ok(selected)
 }

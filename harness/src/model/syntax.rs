@@ -4,7 +4,8 @@ use super::Error;
 use heck::ToKebabCase;
 use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// A process is `2`, not `(2)`, and `Some` may be left out.
 fn dialect() -> ron::Options {
@@ -18,34 +19,37 @@ pub fn print<T: Serialize + ?Sized>(value: &T) -> String {
 }
 
 /// Reads a value, and refuses fields that its type would ignore.
-pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Error> {
-    parse_explaining(text, explain)
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+    read(text).map_err(explain)
 }
 
-/// Like [`parse`], for a value that was typed as a bare name. An error spells names the same way.
-pub fn parse_typed<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Error> {
-    parse_explaining(text, |error| match error {
+/// [`parse`], with RON's own error.
+pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, ron::Error> {
+    let mut reader = reader_of(text)?;
+    let value = T::deserialize(&mut reader)?;
+    reader.end()?;
+    // This second reading only finds what the first has ignored. It fails on a map whose keys are no strings.
+    let mut ignored = None;
+    let _: Result<T, _> =
+        serde_ignored::deserialize(&mut reader_of(text)?, |path| ignored = Some(last_name(&path)));
+    ignored.map_or(Ok(value), |name| Err(ron::Error::Message(format!("unknown field `{name}`"))))
+}
+
+fn reader_of(text: &str) -> Result<ron::Deserializer<'_>, ron::Error> {
+    ron::Deserializer::from_str_with_options(text, &dialect()).map_err(|error| error.code)
+}
+
+fn last_name(path: &serde_ignored::Path) -> String {
+    path.to_string().rsplit('.').next().unwrap_or_default().into()
+}
+
+/// Like [`explain`], for a value that was typed as a bare name. The error spells names the same way.
+pub fn explain_typed(error: ron::Error) -> Error {
+    match error {
         ron::Error::NoSuchEnumVariant { expected, found, .. } => {
             Error::unknown("name", &typed_name(&found), expected.iter().map(|name| typed_name(name)))
         }
         other => explain(other),
-    })
-}
-
-fn parse_explaining<'a, T: Deserialize<'a>>(
-    text: &'a str,
-    explain: fn(ron::Error) -> Error,
-) -> Result<T, Error> {
-    let mut reader =
-        ron::Deserializer::from_str_with_options(text, &dialect()).map_err(|e| explain(e.code))?;
-    let mut ignored = None;
-    let value = serde_ignored::deserialize(&mut reader, |path| ignored = Some(path.to_string()));
-    let value = value.and_then(|value| reader.end().map(|()| value));
-    match ignored {
-        Some(path) => {
-            Err(Error::new(format!("unknown field `{}`", path.rsplit('.').next().unwrap_or(&path))))
-        }
-        None => value.map_err(explain),
     }
 }
 

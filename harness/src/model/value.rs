@@ -1,5 +1,6 @@
 //! Any serializable value as a tree, so that it can be shown, compared and renumbered without its type.
 
+use super::value_builder::Builder;
 use super::{Pid, Set};
 use serde::ser::{SerializeStruct, SerializeStructVariant, SerializeTuple, SerializeTupleVariant};
 use serde::{Serialize, Serializer};
@@ -42,14 +43,19 @@ pub enum Value {
     Variant(&'static str, Vec<Value>),
     /// A variant with named fields.
     StructVariant(&'static str, Fields),
+    /// A field that serde leaves out when it has its default, or so many more items of a long list.
+    Omitted(usize),
 }
 
 impl Value {
     /// The tree of `value`.
     pub fn of<T: Serialize + ?Sized>(value: &T) -> Self {
-        value
-            .serialize(super::value_builder::Builder)
-            .unwrap_or_else(|error| Self::Text(format!("<{error}>")))
+        Builder::WHOLE.build(value).unwrap_or_else(|error| Self::Text(format!("<{error}>")))
+    }
+
+    /// The tree of a value that may be huge: long lists and texts are counted, not copied.
+    pub(crate) fn sketch<T: Serialize + ?Sized>(value: &T) -> Self {
+        Builder::SKETCH.build(value).unwrap_or(Self::Unit)
     }
 
     /// The name of the variant, if this is one.
@@ -113,6 +119,7 @@ impl fmt::Display for Value {
         let named = |f: &mut fmt::Formatter, (name, value): &(&str, Self)| write!(f, "{name}: {value}");
         match self {
             Self::Unit => f.write_str("()"),
+            Self::Omitted(_) => f.write_str("default"),
             Self::Bool(value) => value.fmt(f),
             Self::Int(value) => value.fmt(f),
             Self::Float(value) => value.fmt(f),
@@ -151,8 +158,9 @@ impl Serialize for Value {
         }
         // RON shows a variant's own name, but wants the enum to have a valid one too.
         const ENUM: &str = "Enum";
+        let is_identifier = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         match self {
-            Self::Unit => serializer.serialize_unit(),
+            Self::Unit | Self::Omitted(_) => serializer.serialize_unit(),
             Self::Bool(value) => value.serialize(serializer),
             Self::Int(value) => value.serialize(serializer),
             Self::Float(value) => value.serialize(serializer),
@@ -167,7 +175,10 @@ impl Serialize for Value {
                 compound!(serializer.serialize_tuple(items.len()), serialize_element, items, |item| item)
             }
             Self::Struct(name, fields) => {
-                let begin = serializer.serialize_struct(name, fields.len());
+                let fields: Vec<_> =
+                    fields.iter().filter(|(_, field)| !matches!(field, Self::Omitted(_))).collect();
+                let begin =
+                    serializer.serialize_struct(if is_identifier(name) { name } else { ENUM }, fields.len());
                 compound!(begin, serialize_field, fields, |(key, value)| key, value)
             }
             Self::StructVariant(name, fields) => {

@@ -1,6 +1,7 @@
 //! Kinds of move, read off an enum's serde derives.
 
 use super::Kind;
+use super::sample::Sample;
 use heck::ToKebabCase;
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 use serde::ser::{self, Impossible, Serialize, Serializer};
@@ -9,17 +10,38 @@ use std::fmt;
 /// The position of `value`'s variant in its enum. Anything else is of one kind.
 #[inline]
 pub fn kind_of<T: Serialize>(value: &T) -> Kind {
-    let Err(Found(position)) = value.serialize(Probe);
+    let Err(Found((position, _))) = value.serialize(Probe);
     Kind(position as u8)
 }
 
 /// The kinds that [`kind_of`] gives for `T`, with their names in kebab case.
-pub fn kind_names<T: DeserializeOwned>() -> Vec<(Kind, String)> {
-    let names = match T::deserialize(Probe) {
-        Err(Found(names)) if !names.is_empty() => names,
-        _ => &["move"],
+pub fn kind_names<T: Serialize + DeserializeOwned>() -> Vec<(Kind, String)> {
+    let spellings = match T::deserialize(Probe) {
+        Err(Found(spellings)) => spellings,
+        Ok(_) => &[],
     };
-    (0..=u8::MAX).map(Kind).zip(names.iter().map(|name| name.to_kebab_case())).collect()
+    // serde lists aliases among the names, so a sample of each variant is asked what it is.
+    name_kinds(spellings, &|spelling| {
+        let Err(Found(variant)) = T::deserialize(Sample::of_variant(spelling)).ok()?.serialize(Probe);
+        Some(variant)
+    })
+}
+
+/// A variant's position and name.
+type Variant = (u32, &'static str);
+
+fn name_kinds(
+    spellings: &[&'static str],
+    variant: &dyn Fn(&'static str) -> Option<Variant>,
+) -> Vec<(Kind, String)> {
+    let mut named: Vec<Variant> = Vec::new();
+    for spelling in spellings {
+        // A variant that refuses the sample comes after the one before it.
+        named.push(variant(spelling).unwrap_or((named.last().map_or(0, |last| last.0 + 1), spelling)));
+    }
+    named.dedup();
+    named.extend(named.is_empty().then_some((0, "move")));
+    named.into_iter().map(|(position, name)| (Kind(position as u8), name.to_kebab_case())).collect()
 }
 
 /// Stops at the first thing that serde tells it, and returns that as the error.
@@ -36,9 +58,9 @@ impl<T> fmt::Display for Found<T> {
 
 impl<T: fmt::Debug> std::error::Error for Found<T> {}
 
-impl ser::Error for Found<u32> {
+impl ser::Error for Found<Variant> {
     fn custom<M>(_: M) -> Self {
-        Self(0)
+        Self(NO_VARIANT)
     }
 }
 
@@ -48,22 +70,24 @@ impl de::Error for Found<&'static [&'static str]> {
     }
 }
 
+const NO_VARIANT: Variant = (0, "");
+
 type Never = std::convert::Infallible;
-type Stopped = Impossible<Never, Found<u32>>;
+type Stopped = Impossible<Never, Found<Variant>>;
 
 macro_rules! stop {
     ($($method:ident $(<$t:ident>)? ($($argument:pat => $type:ty),*) -> $ok:ty = $found:expr;)*) => {$(
         #[inline]
-        fn $method $(<$t: Serialize + ?Sized>)? (self, $($argument: $type),*) -> Result<$ok, Found<u32>> {
+        fn $method $(<$t: Serialize + ?Sized>)? (self, $($argument: $type),*) -> Result<$ok, Found<Variant>> {
             Err(Found($found))
         }
     )*};
-    ($($method:ident $type:ty),*) => { stop!($($method(_ => $type) -> Never = 0;)*); };
+    ($($method:ident $type:ty),*) => { stop!($($method(_ => $type) -> Never = NO_VARIANT;)*); };
 }
 
 impl Serializer for Probe {
     type Ok = Never;
-    type Error = Found<u32>;
+    type Error = Found<Variant>;
     type SerializeSeq = Stopped;
     type SerializeTuple = Stopped;
     type SerializeTupleStruct = Stopped;
@@ -79,19 +103,19 @@ impl Serializer for Probe {
         serialize_unit_struct &'static str
     );
     stop! {
-        serialize_none() -> Never = 0;
-        serialize_unit() -> Never = 0;
-        serialize_some<T>(_ => &T) -> Never = 0;
-        serialize_newtype_struct<T>(_ => &'static str, _ => &T) -> Never = 0;
-        serialize_seq(_ => Option<usize>) -> Stopped = 0;
-        serialize_map(_ => Option<usize>) -> Stopped = 0;
-        serialize_tuple(_ => usize) -> Stopped = 0;
-        serialize_tuple_struct(_ => &'static str, _ => usize) -> Stopped = 0;
-        serialize_struct(_ => &'static str, _ => usize) -> Stopped = 0;
-        serialize_unit_variant(_ => &'static str, at => u32, _ => &'static str) -> Never = at;
-        serialize_newtype_variant<T>(_ => &'static str, at => u32, _ => &'static str, _ => &T) -> Never = at;
-        serialize_tuple_variant(_ => &'static str, at => u32, _ => &'static str, _ => usize) -> Stopped = at;
-        serialize_struct_variant(_ => &'static str, at => u32, _ => &'static str, _ => usize) -> Stopped = at;
+        serialize_none() -> Never = NO_VARIANT;
+        serialize_unit() -> Never = NO_VARIANT;
+        serialize_some<T>(_ => &T) -> Never = NO_VARIANT;
+        serialize_newtype_struct<T>(_ => &'static str, _ => &T) -> Never = NO_VARIANT;
+        serialize_seq(_ => Option<usize>) -> Stopped = NO_VARIANT;
+        serialize_map(_ => Option<usize>) -> Stopped = NO_VARIANT;
+        serialize_tuple(_ => usize) -> Stopped = NO_VARIANT;
+        serialize_tuple_struct(_ => &'static str, _ => usize) -> Stopped = NO_VARIANT;
+        serialize_struct(_ => &'static str, _ => usize) -> Stopped = NO_VARIANT;
+        serialize_unit_variant(_ => &'static str, at => u32, name => &'static str) -> Never = (at, name);
+        serialize_newtype_variant<T>(_ => &'static str, at => u32, name => &'static str, _ => &T) -> Never = (at, name);
+        serialize_tuple_variant(_ => &'static str, at => u32, name => &'static str, _ => usize) -> Stopped = (at, name);
+        serialize_struct_variant(_ => &'static str, at => u32, name => &'static str, _ => usize) -> Stopped = (at, name);
     }
 }
 

@@ -1,15 +1,16 @@
 //! The model that a protocol and its network make together.
 
-use super::interned::Interned;
+use super::components::{Components, Interned};
 use super::moves::Mishap;
-use super::transit::Transit;
-use super::{Links, NetworkMove, Protocol, World};
+use super::{Channels, Links, NetworkMove, Protocol, World};
 use crate::model::{
-    Algorithm, Check, Choose, Codec, Data, Draw, Footprint, Kind, Layout, Letter, Model, Moves, Narration,
+    Algorithm, Check, Choose, Data, Draw, Footprint, Kind, Layout, Letter, Listed, Model, Moves, Narration,
     Pid, Property, PropertyId, Scene, Set, Traffic, kind_names,
 };
 use serde::{Deserialize, Serialize};
+use std::any::Any;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// A [`Protocol`] on at most 64 processes, with a channel between every two.
 #[derive(Clone, Serialize, Deserialize)]
@@ -79,17 +80,11 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     type Move = NetworkMove<P::Msg>;
 
     fn start(&self, choose: &mut Choose) -> Self::State {
-        let (mut check, mut sent) = (Check::at_start(P::PROPERTIES), Vec::with_capacity(16));
-        let nodes: Vec<_> = Pid::all(self.processes())
-            .map(|me| self.protocol.start(&mut self.io(me, me, &mut check, &mut sent), choose.of(me)))
-            .collect();
-        if let Some(failed) = check.failed {
-            panic!("`{}` fails while the processes start", P::PROPERTIES[failed.index()].name);
-        }
-        let mut world = World::new(nodes, Transit::new(self.processes()), G::default());
-        (world.census, world.outgoing) = (Some(Box::new(self.take_census(&world))), sent);
-        self.dispatch(&mut world);
-        world
+        self.start_reporting(choose, &mut Check::idle(P::PROPERTIES))
+    }
+
+    fn start_reporting(&self, choose: &mut Choose, check: &mut Check) -> Self::State {
+        self.start_processes(choose, check)
     }
 
     fn moves(&self, world: &Self::State, moves: &mut Moves<Self::Move>) {
@@ -107,21 +102,21 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
 
     #[inline(always)]
     fn step(&self, world: &mut Self::State, chosen: &[Self::Move], check: &mut Check) {
-        check.footprint = self.act(world, &chosen[0], check);
+        check.footprint = self.act(world, &chosen[0], check, None);
     }
 
     #[inline(always)]
     fn check(&self, world: &Self::State, check: &mut Check) {
-        self.view(world, |view| self.protocol.check(view, check));
+        world.view(|view| self.protocol.check(view, check));
     }
 
     #[inline]
     fn within_bounds(&self, world: &Self::State) -> bool {
-        world.transit.fits(self.links.channel_bound)
+        world.transit.fits(self.links.channel_bound) && world.view(|view| self.protocol.within_bounds(view))
     }
 
     fn abstraction(&self, world: &Self::State) -> Option<u64> {
-        self.view(world, |view| self.protocol.abstraction(view))
+        world.view(|view| self.protocol.abstraction(view))
     }
 
     fn kinds(&self) -> Vec<(Kind, String)> {
@@ -159,11 +154,41 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
         self.sends(world, chosen)
     }
 
-    fn codec(&self, wide: bool) -> Option<Box<dyn Codec<Self::State>>> {
-        // Budgets tie every move to shared counters, which memoized handlers do not see.
-        (self.links.is_reliable() && self.links.timeouts == 0).then(|| match wide {
-            false => Box::new(Interned::<P, G, u16>::new(self.clone())) as Box<dyn Codec<Self::State>>,
-            true => Box::new(Interned::<P, G, u32>::new(self.clone())),
-        })
+    fn timers(&self, world: &Self::State, timers: &mut Moves<Self::Move>) {
+        self.list_timers(world, timers);
+    }
+
+    fn in_full(&self, world: &Self::State, listed: &Self::Move) -> Self::Move {
+        let mut recorded = listed.clone();
+        if let Some((from, to, msg @ None)) = recorded.message() {
+            *msg = Some(world.transit.peek(from, to, None).msg.clone());
+        }
+        recorded
+    }
+
+    fn as_listed(&self, world: &Self::State, recorded: &Self::Move) -> Listed<Self::Move> {
+        let mut listed = recorded.clone();
+        let exist = |from: Pid, to: Pid| from.max(to).index() < world.nodes.len();
+        let over_fifo = listed
+            .message()
+            .filter(|(from, to, _)| self.links.channels == Channels::Fifo && exist(*from, *to));
+        let Some((from, to, Some(msg))) = over_fifo.map(|(from, to, msg)| (from, to, msg.take())) else {
+            return Listed::Now(listed);
+        };
+        match world.transit.between(from, to).position(|sent| sent.msg == msg) {
+            Some(0) => Listed::Now(listed),
+            Some(_) => Listed::After(NetworkMove::Deliver { from, to, msg: None }),
+            None => Listed::Absent,
+        }
+    }
+
+    fn renamed(&self, world: &Self::State, chosen: &Self::Move) -> Vec<(Self::Move, Self::Move)> {
+        let mut renamed = Vec::new();
+        self.act(&mut world.clone(), chosen, &mut Check::idle(P::PROPERTIES), Some(&mut renamed));
+        renamed
+    }
+
+    fn components(&self, ids: u32) -> Option<Box<dyn Any>> {
+        Some(Box::new(Arc::new(Interned::new(self.clone(), ids)) as Arc<dyn Components>))
     }
 }

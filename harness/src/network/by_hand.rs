@@ -1,8 +1,8 @@
-//! States that a test puts together.
+//! States that a test puts together or looks into.
 
 use super::adapter::WorldOf;
 use super::transit::Transit;
-use super::{Envelope, Network, Protocol, World};
+use super::{Envelope, Network, Protocol, View, World};
 use crate::model::Data;
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
@@ -18,5 +18,10 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         received.iter().chain(in_transit).for_each(|sent| self.protocol.watch(&mut ghost, sent));
         let transit = Transit::of(nodes.len(), self.links.channels, in_transit.iter().cloned());
         World::new(nodes, transit, ghost)
+    }
+
+    /// Calls `read` with `world` as properties see it.
+    pub fn view<T>(&self, world: &WorldOf<P, G>, read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T) -> T {
+        world.view(read)
     }
 }

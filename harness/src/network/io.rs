@@ -1,7 +1,8 @@
 //! What a process can do in a step, and which steps it can begin.
 
 use super::{Envelope, NetworkMove};
-use crate::model::{Check, Data, Moves, Offer, Pid, PropertyId, Set, Task, Value, kind_of};
+use crate::model::ids::Witness;
+use crate::model::{Check, Choose, Data, Moves, Offer, Pid, Set, Value, kind_of};
 use std::ops::Range;
 
 /// A handler's view of the outside.
@@ -10,12 +11,14 @@ pub struct Io<'a, Msg> {
     pub me: Pid,
     /// The sender of the message; `me` for an input or a timer.
     pub sender: Pid,
-    /// Where preconditions and witnesses are reported.
+    /// Where preconditions, witnesses and other properties of the step are reported.
     pub check: &'a mut Check,
     pub(super) processes: usize,
     /// Sent messages are appended here.
     pub(super) sent: &'a mut Vec<Envelope<Msg>>,
     pub(super) renumbers: bool,
+    /// In a restart, what makes the choices of starting afresh.
+    pub(super) choose: Option<Choose<'a>>,
 }
 
 impl<Msg: Data> Io<'_, Msg> {
@@ -56,7 +59,7 @@ impl<Msg: Data> Io<'_, Msg> {
 
     /// Reports that a branch of a handler ran.
     #[inline]
-    pub fn reach(&mut self, witness: PropertyId) {
+    pub fn reach(&mut self, witness: Witness) {
         self.check.sometimes(witness, true);
     }
 
@@ -83,38 +86,44 @@ pub struct Inputs<'a, Msg> {
     /// The places of its earlier inputs that are still to be overwritten. Any more inputs are appended.
     pub(super) stale: Range<usize>,
     pub(super) any_owed: bool,
+    pub(super) any_withheld: bool,
 }
 
 impl<Msg: Data> Inputs<'_, Msg> {
+    /// An owed input is a task by itself, and its move is its name.
     #[inline(always)]
-    fn offer(&mut self, task: Option<Task>, input: Msg, make: impl FnOnce(Pid, Msg) -> NetworkMove<Msg>) {
-        let (me, offer) = (self.me, Offer::local(self.me, task, kind_of(&input)));
-        self.any_owed |= task.is_some();
-        match self.stale.next() {
-            Some(at) => self.moves.replace_with(at, offer, || make(me, input)),
-            None => self.moves.push_with(offer, || make(me, input)),
+    fn offer(&mut self, owed: bool, input: Msg, make: impl FnOnce(Pid, Msg) -> NetworkMove<Msg>) {
+        let (kind, item, place) = (kind_of(&input), make(self.me, input), self.stale.next());
+        let task = owed.then(|| self.moves.name(&item, false, place.or(Some(self.moves.len()))));
+        self.any_owed |= owed;
+        match place {
+            Some(at) => self.moves.replace_with(at, Offer::local(self.me, task, kind), || item),
+            None => self.moves.push_with(Offer::local(self.me, task, kind), || item),
         }
     }
 
     /// An input that may come or never come, such as a request.
     #[inline(always)]
     pub fn may(&mut self, input: Msg) {
-        self.offer(None, input, NetworkMove::Input);
+        self.offer(false, input, NetworkMove::Input);
     }
 
-    /// An input that comes in the end, such as a release.
+    /// An input that comes in the end, such as a release, if it stays listed. Each is owed by itself.
     #[inline(always)]
     pub fn must(&mut self, input: Msg) {
-        self.offer(Some(Task::process(self.me)), input, NetworkMove::Input);
+        self.offer(true, input, NetworkMove::Input);
     }
 
-    /// A timer that is set. It can fire at any moment while the `timeouts` budget lasts.
+    /// A timer that is set. It can fire at any moment while the `timeouts` budget lasts, and after that in
+    /// its turn, when nothing else is owed.
+    #[inline]
     pub fn timer(&mut self, timer: Msg) {
-        let task = Task::of(&(self.me, &timer));
         if self.timers_may_fire {
-            self.offer(Some(task), timer, NetworkMove::Timeout);
-        } else {
-            self.moves.withhold(task);
+            return self.offer(true, timer, NetworkMove::Timeout);
+        }
+        self.any_withheld = true;
+        if self.moves.names.is_some() {
+            self.moves.name(&NetworkMove::Timeout(self.me, timer), false, None);
         }
     }
 }

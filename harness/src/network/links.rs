@@ -27,7 +27,7 @@ pub struct Links {
     pub partitions: u8,
     /// How many crashes there may be. Each process restarts in the end; until then, its messages are lost.
     pub crashes: u8,
-    /// How many timers may fire.
+    /// How many timers may fire early. Once nothing else is owed, they fire for free while somebody waits.
     pub timeouts: u8,
 }
 
@@ -64,7 +64,7 @@ impl Links {
 
 /// How much of each budget is spent, and which faults last.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Damage {
+pub(crate) struct Damage {
     pub down: Set,
     /// One side of the partition.
     pub cut_off: Set,

@@ -2,8 +2,10 @@
 
 use crate::model::{Kind, Pid};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
-/// A step of a [`Network`](super::Network), as it stands in a trace. `msg` is given only for unordered channels.
+/// A step of a [`Network`](super::Network), as it stands in a trace. Over a FIFO channel `msg` may be left
+/// out, and the first message is meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields name a message by its sender, receiver and content")]
 pub enum NetworkMove<Msg> {
@@ -40,6 +42,20 @@ pub enum NetworkMove<Msg> {
     Crash(Pid),
     /// A crashed process comes back with what was durable.
     Restart(Pid),
+    /// It starts afresh, and these choices do not take their first option. Their values are in RON.
+    RestartWith(Pid, BTreeMap<String, String>),
+}
+
+impl<Msg> NetworkMove<Msg> {
+    /// The sender, receiver and content of the message that this acts on, if it acts on one.
+    pub(super) fn message(&mut self) -> Option<(Pid, Pid, &mut Option<Msg>)> {
+        match self {
+            Self::Deliver { from, to, msg }
+            | Self::Lose { from, to, msg }
+            | Self::Duplicate { from, to, msg } => Some((*from, *to, msg)),
+            _ => None,
+        }
+    }
 }
 
 /// Plain `#[serde(default)]` would demand `Msg: Default`.

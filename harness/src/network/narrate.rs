@@ -1,7 +1,9 @@
 //! A network's states and steps in words.
 
 use super::adapter::WorldOf;
-use super::{Envelope, Network, NetworkMove, Protocol};
+use super::routing::route;
+use super::step::{Event, Place};
+use super::{Damage, Envelope, Network, NetworkMove, Protocol, Store};
 use crate::model::{Check, Data, Fate, Letter, Narration, Owner, Pid, Scene, Traffic, Value};
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
@@ -63,25 +65,55 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             NetworkMove::Heal => Narration::saying("the partition heals".into()),
             NetworkMove::Crash(process) => Narration::saying(format!("{process} crashes")),
             NetworkMove::Restart(process) => Narration::saying(format!("{process} restarts")),
+            NetworkMove::RestartWith(process, choices) => {
+                let each: Vec<_> = choices.iter().map(|(name, value)| format!("{name} {value}")).collect();
+                Narration::saying(format!("{process} restarts with {}", each.join(", ")))
+            }
         }
     }
 
     /// Runs the move's handler on a copy: the channels afterwards do not tell what was sent from what was there.
     pub(super) fn sends(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Traffic {
-        let (me, sender, msg) = match chosen {
-            NetworkMove::Deliver { from, to, msg } if !world.damage.drops(*from, *to) => {
-                (*to, *from, Some(&world.transit.peek(*from, *to, msg.as_ref()).msg))
-            }
-            NetworkMove::Input(me, input) | NetworkMove::Timeout(me, input) => (*me, *me, Some(input)),
-            NetworkMove::Restart(me) => (*me, *me, None),
-            _ => return Traffic::default(),
-        };
-        let (mut check, mut sent) = (Check::idle(P::PROPERTIES), Vec::new());
-        let mut io = self.io(me, sender, &mut check, &mut sent);
-        match msg {
-            Some(msg) => self.protocol.handle(&mut world.nodes[me].clone(), msg.clone(), &mut io),
-            None => drop(self.protocol.restart(&world.nodes[me], &mut io)),
-        }
-        Traffic { renumbers: io.renumbers, sent: sent.iter().map(|envelope| self.letter(envelope)).collect() }
+        let mut rehearsal =
+            Rehearsal { network: self, world, damage: world.damage, traffic: Traffic::default() };
+        route(&mut rehearsal, self.action(&world.damage, chosen));
+        rehearsal.traffic
+    }
+}
+
+/// A store that changes nothing, and notes what is sent.
+struct Rehearsal<'a, P: Protocol<G>, G: Data + Default> {
+    network: &'a Network<P, G>,
+    world: &'a WorldOf<P, G>,
+    damage: Damage,
+    traffic: Traffic,
+}
+
+impl<'a, P: Protocol<G>, G: Data + Default> Store for Rehearsal<'a, P, G> {
+    type Place = Place<'a, P::Msg>;
+    type Event = Event<P::Msg>;
+
+    fn damage(&self) -> &Damage {
+        &self.damage
+    }
+
+    fn change_damage(&mut self, _: impl FnOnce(&mut Damage)) {}
+
+    fn take(&mut self, (from, to, msg): Self::Place) -> Self::Event {
+        Event::Message(from, self.world.transit.peek(from, to, msg).msg.clone())
+    }
+
+    fn duplicate(&mut self, _: Self::Place) {}
+
+    fn handle(&mut self, me: Pid, event: Self::Event) -> bool {
+        let (mut node, mut sent) = (self.world.nodes[me].clone(), Vec::new());
+        let renumbers =
+            self.network.react((me, &mut node), event, &mut Check::idle(P::PROPERTIES), &mut sent);
+        self.traffic.sent = sent.iter().map(|envelope| self.network.letter(envelope)).collect();
+        renumbers
+    }
+
+    fn renumber(&mut self, _: Pid) {
+        self.traffic.renumbers = true;
     }
 }

@@ -1,11 +1,24 @@
-//! Making a move.
+//! Making a move in a run, whose store holds values and changes them in place.
 
 use super::adapter::WorldOf;
-use super::facts::{Census, Passage};
-use super::{
-    Channels, Envelope, Facts, Io, MessageFacts, Network, NetworkMove, Protocol, Renumbering, World,
-};
-use crate::model::{Check, Data, Footprint, Pid, Set};
+use super::renumber::Renamed;
+use super::restart::Choices;
+use super::routing::{Action, Store, route};
+use super::transit::Transit;
+use super::{Damage, Envelope, Io, Network, NetworkMove, Protocol, World};
+use crate::model::{Check, Choose, Data, Footprint, Pid, Taken};
+use serde::Serialize;
+
+/// What a process reacts to.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub(super) enum Event<Msg> {
+    /// With its sender, which for an input or a timer is the process itself.
+    Message(Pid, Msg),
+    Restart(Choices),
+}
+
+/// A message in transit: its sender, its receiver, and its content unless it is the first of its channel.
+pub(super) type Place<'a, Msg> = (Pid, Pid, Option<&'a Msg>);
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     #[inline]
@@ -16,135 +29,150 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         check: &'a mut Check,
         sent: &'a mut Vec<Envelope<P::Msg>>,
     ) -> Io<'a, P::Msg> {
-        Io { me, sender, check, processes: self.protocol.processes(), sent, renumbers: false }
+        Io { me, sender, check, processes: self.protocol.processes(), sent, renumbers: false, choose: None }
+    }
+
+    /// The function of a process. True if it asks to renumber.
+    #[inline(always)]
+    pub(super) fn react(
+        &self,
+        (me, node): (Pid, &mut P::Node),
+        event: Event<P::Msg>,
+        check: &mut Check,
+        sent: &mut Vec<Envelope<P::Msg>>,
+    ) -> bool {
+        match event {
+            Event::Message(sender, msg) => {
+                let mut io = self.io(me, sender, check, sent);
+                self.protocol.handle(node, msg, &mut io);
+                io.renumbers
+            }
+            Event::Restart(choices) => self.restart((me, node), &choices, check, sent),
+        }
+    }
+
+    pub(super) fn start_processes(&self, choose: &mut Choose, check: &mut Check) -> WorldOf<P, G> {
+        let (processes, mut sent, mut renumbering) =
+            (self.protocol.processes(), Vec::with_capacity(16), Vec::new());
+        let nodes = Pid::all(processes).map(|me| {
+            let mut io = self.io(me, me, check, &mut sent);
+            let node = self.protocol.start(&mut io, choose.of(me));
+            renumbering.extend(io.renumbers.then_some(me));
+            node
+        });
+        let mut world = World::new(nodes.collect(), Transit::new(processes), G::default());
+        world.outgoing = sent;
+        self.dispatch(&mut world);
+        renumbering.into_iter().for_each(|by| self.renumber(&mut world, by, None));
+        world
+    }
+
+    #[inline(always)]
+    pub(super) fn action<'a>(
+        &self,
+        damage: &Damage,
+        chosen: &'a NetworkMove<P::Msg>,
+    ) -> Action<Place<'a, P::Msg>, Event<P::Msg>> {
+        match chosen {
+            NetworkMove::Deliver { from, to, msg } => Action::Deliver(*from, *to, (*from, *to, msg.as_ref())),
+            NetworkMove::Timeout(me, timer) if damage.timeouts < self.links.timeouts => {
+                Action::Timeout(*me, Event::Message(*me, timer.clone()))
+            }
+            NetworkMove::Input(me, msg) | NetworkMove::Timeout(me, msg) => {
+                Action::Input(*me, Event::Message(*me, msg.clone()))
+            }
+            NetworkMove::Lose { from, to, msg } => Action::Lose((*from, *to, msg.as_ref())),
+            NetworkMove::Duplicate { from, to, msg } => Action::Duplicate((*from, *to, msg.as_ref())),
+            NetworkMove::CutOff(process) => Action::CutOff(*process),
+            NetworkMove::Heal => Action::Heal,
+            NetworkMove::Crash(process) => Action::Crash(*process),
+            NetworkMove::Restart(me) => Action::Restart(*me, Event::Restart(Choices::new())),
+            NetworkMove::RestartWith(me, choices) => Action::Restart(*me, Event::Restart(choices.clone())),
+        }
     }
 
     /// Makes a move. If it has changed only what a handler can, says where.
-    #[inline(always)]
+    #[inline]
     pub(super) fn act(
         &self,
         world: &mut WorldOf<P, G>,
         chosen: &NetworkMove<P::Msg>,
         check: &mut Check,
+        renamed: Option<&mut Renamed<P::Msg>>,
     ) -> Option<Footprint> {
-        let (me, sender, msg, taken) = match chosen {
-            NetworkMove::Deliver { from, to, msg } if !world.damage.drops(*from, *to) => {
-                let (arrived, taken) = world.transit.take(*from, *to, msg.as_ref());
-                self.note(world.census.as_deref_mut(), &arrived, Passage::Leaves);
-                (*to, *from, arrived.msg, Some(taken))
-            }
-            NetworkMove::Input(me, input) | NetworkMove::Timeout(me, input) => {
-                world.damage.timeouts += u8::from(matches!(chosen, NetworkMove::Timeout(..)));
-                (*me, *me, input.clone(), None)
-            }
-            mishap => {
-                self.suffer(world, mishap, check);
-                return None;
-            }
-        };
-        let (node, mut io) = (&mut world.nodes[me], self.io(me, sender, check, &mut world.outgoing));
-        self.protocol.handle(node, msg, &mut io);
-        let renumbers = io.renumbers;
-        if let Some(census) = &mut world.census {
-            self.protocol.facts(me, node, &mut Facts::new(me, census));
+        if let NetworkMove::Timeout(me, timer) = chosen
+            && world.damage.timeouts == self.links.timeouts
+        {
+            self.take_turn(world, *me, timer);
         }
-        self.dispatch(world);
-        if renumbers {
-            self.renumber_world(world, me);
-            return None;
-        }
-        Some(Footprint { mover: me.index(), taken })
-    }
-
-    /// Makes a move that is a fault, or that repairs one.
-    #[cold]
-    fn suffer(&self, world: &mut WorldOf<P, G>, mishap: &NetworkMove<P::Msg>, check: &mut Check) {
-        let World { transit, damage, census, .. } = world;
-        match mishap {
-            NetworkMove::Lose { from, to, msg } | NetworkMove::Deliver { from, to, msg } => {
-                // A crash or a partition has paid for the messages that it drops.
-                damage.losses += u8::from(matches!(mishap, NetworkMove::Lose { .. }));
-                self.note(census.as_deref_mut(), &transit.take(*from, *to, msg.as_ref()).0, Passage::Leaves);
-            }
-            NetworkMove::Duplicate { from, to, msg } => {
-                damage.duplicates += 1;
-                self.note(
-                    census.as_deref_mut(),
-                    transit.duplicate(*from, *to, msg.as_ref()),
-                    Passage::Enters,
-                );
-            }
-            NetworkMove::CutOff(process) => {
-                damage.partitions += u8::from(damage.cut_off.is_empty());
-                damage.cut_off.insert(*process);
-            }
-            NetworkMove::Crash(process) => {
-                damage.crashes += 1;
-                damage.down.insert(*process);
-            }
-            NetworkMove::Restart(me) => self.restart(world, *me, check),
-            _ => damage.cut_off = Set::EMPTY,
-        }
-    }
-
-    fn restart(&self, world: &mut WorldOf<P, G>, me: Pid, check: &mut Check) {
-        world.damage.down.remove(me);
-        let mut io = self.io(me, me, check, &mut world.outgoing);
-        world.nodes[me] = self.protocol.restart(&world.nodes[me], &mut io);
-        let renumbers = io.renumbers;
-        self.dispatch(world);
-        if renumbers { self.renumber_world(world, me) } else { self.renew_census(world) }
+        let action = self.action(&world.damage, chosen);
+        let mut store =
+            Values { network: self, world, check, renamed, mover: None, taken: None, is_local: true };
+        route(&mut store, action);
+        store.mover.filter(|_| store.is_local).map(|mover| Footprint { mover, taken: store.taken })
     }
 
     /// Shows the ghost what has been sent, and puts it in its channels.
     #[inline(always)]
-    pub(super) fn dispatch(&self, world: &mut WorldOf<P, G>) {
+    fn dispatch(&self, world: &mut WorldOf<P, G>) {
         // Once it has run out, a drain of everything has nothing left to do when it is dropped.
         let mut outgoing = std::mem::ManuallyDrop::new(world.outgoing.drain(..));
         for sent in &mut *outgoing {
             self.protocol.watch(&mut world.ghost, &sent);
-            self.note(world.census.as_deref_mut(), &sent, Passage::Enters);
             world.transit.push(self.links.channels, sent);
         }
     }
+}
+
+/// The store of a run, and what a step has touched in it.
+struct Values<'a, P: Protocol<G>, G: Data + Default> {
+    network: &'a Network<P, G>,
+    world: &'a mut WorldOf<P, G>,
+    check: &'a mut Check,
+    renamed: Option<&'a mut Renamed<P::Msg>>,
+    mover: Option<usize>,
+    taken: Option<Taken>,
+    is_local: bool,
+}
+
+impl<'a, P: Protocol<G>, G: Data + Default> Store for Values<'a, P, G> {
+    type Place = Place<'a, P::Msg>;
+    type Event = Event<P::Msg>;
 
     #[inline(always)]
-    pub(super) fn note(&self, census: Option<&mut Census>, letter: &Envelope<P::Msg>, passage: Passage) {
-        if let Some(census) = census {
-            self.protocol.message_facts(letter, &mut MessageFacts { passage, census });
-        }
+    fn damage(&self) -> &Damage {
+        &self.world.damage
     }
 
-    #[inline(never)]
-    pub(super) fn take_census(&self, world: &WorldOf<P, G>) -> Census {
-        let mut census = Census::EMPTY;
-        for (me, node) in Pid::all(world.nodes.len()).zip(&world.nodes) {
-            self.protocol.facts(me, node, &mut Facts::new(me, &mut census));
-        }
-        world.transit.iter().for_each(|letter| self.note(Some(&mut census), letter, Passage::Enters));
-        census
+    #[inline(always)]
+    fn change_damage(&mut self, change: impl FnOnce(&mut Damage)) {
+        change(&mut self.world.damage);
+        self.is_local = false;
     }
 
-    fn renew_census(&self, world: &mut WorldOf<P, G>) {
-        if let Some(mut census) = world.census.take() {
-            *census = self.take_census(world);
-            world.census = Some(census);
-        }
+    #[inline(always)]
+    fn take(&mut self, (from, to, msg): Self::Place) -> Self::Event {
+        let (arrived, taken) = self.world.transit.take(from, to, msg);
+        self.taken = Some(taken);
+        Event::Message(from, arrived.msg)
     }
 
-    /// Renumbers `nodes` and the messages in `transit`, which stay in canonical order.
-    pub(super) fn renumber(&self, by: Pid, nodes: &mut [P::Node], transit: &mut [Envelope<P::Msg>]) {
-        self.protocol.renumber(&mut Renumbering { by, nodes, transit });
-        if self.links.channels == Channels::Unordered {
-            transit.sort();
-        }
+    fn duplicate(&mut self, (from, to, msg): Self::Place) {
+        self.world.transit.duplicate(from, to, msg);
     }
 
-    #[inline(never)]
-    fn renumber_world(&self, world: &mut WorldOf<P, G>, by: Pid) {
-        let mut letters = world.transit.take_all();
-        self.renumber(by, &mut world.nodes, &mut letters);
-        letters.into_iter().for_each(|letter| world.transit.append(letter));
-        self.renew_census(world);
+    #[inline(always)]
+    fn handle(&mut self, me: Pid, event: Self::Event) -> bool {
+        let World { nodes, outgoing, .. } = &mut *self.world;
+        let renumbers = self.network.react((me, &mut nodes[me]), event, self.check, outgoing);
+        self.network.dispatch(self.world);
+        self.mover = Some(me.index());
+        renumbers
+    }
+
+    #[inline(always)]
+    fn renumber(&mut self, by: Pid) {
+        self.network.renumber(self.world, by, self.renamed.as_deref_mut());
+        self.is_local = false;
     }
 }

@@ -1,11 +1,9 @@
 //! What steps keep up to date, against the same worked out from nothing.
 
-use super::facts::Census;
 use super::*;
-use crate::model::{Model, Moves, Property, Set};
+use crate::model::{Algorithm, Check, Choose, Model, Moves, Pid, Property};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
-use std::hash::BuildHasher;
 
 /// A protocol whose handlers and inputs are hashes of its seed.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -15,8 +13,8 @@ struct Babble {
 }
 
 impl Babble {
-    fn dice(&self, of: impl std::hash::Hash) -> Rng {
-        Rng::with_seed(rustc_hash::FxBuildHasher.hash_one((self.seed, of)))
+    fn rng_for(&self, of: impl std::hash::Hash) -> Rng {
+        Rng::with_seed(crate::model::stable_hash(&(self.seed, of)))
     }
 }
 
@@ -45,9 +43,9 @@ impl Protocol for Babble {
     }
 
     fn inputs(&self, node: &u8, inputs: &mut Inputs<Word>) {
-        let mut dice = self.dice((inputs.me, node));
-        for number in 0..dice.u8(..5) {
-            match dice.u8(..40) {
+        let mut rng = self.rng_for((inputs.me, node));
+        for number in 0..rng.u8(..5) {
+            match rng.u8(..40) {
                 0 => inputs.timer(Word::Low(number)),
                 1..10 => inputs.must(Word::High(number)),
                 _ => inputs.may(Word::Low(number)),
@@ -56,23 +54,11 @@ impl Protocol for Babble {
     }
 
     fn handle(&self, node: &mut u8, msg: Word, io: &mut Io<Word>) {
-        let mut dice = self.dice((io.me, io.sender, *node, msg));
-        *node = dice.u8(..6);
-        for _ in 0..[0, 0, 0, 1, 1, 3][dice.usize(..6)] {
-            let word = [Word::Low, Word::High][dice.usize(..2)](dice.u8(..3));
-            io.send(Pid::new(dice.usize(..self.processes)), word);
-        }
-    }
-
-    fn facts(&self, me: Pid, node: &u8, facts: &mut Facts) {
-        facts.set(15, node.is_multiple_of(2));
-        facts.mention(me, (*node).into());
-    }
-
-    fn message_facts(&self, letter: &Envelope<Word>, facts: &mut MessageFacts) {
-        match letter.msg {
-            Word::Low(_) => facts.count(7, letter.to),
-            Word::High(number) => facts.mention(letter.from, 4 + u32::from(number)),
+        let mut rng = self.rng_for((io.me, io.sender, *node, msg));
+        *node = rng.u8(..6);
+        for _ in 0..[0, 0, 0, 1, 1, 3][rng.usize(..6)] {
+            let word = [Word::Low, Word::High][rng.usize(..2)](rng.u8(..3));
+            io.send(Pid::new(rng.usize(..self.processes)), word);
         }
     }
 
@@ -111,7 +97,7 @@ fn expected_letters(model: &Network<Babble>, before: &State, chosen: &Move) -> V
         }
         Move::Input(me, msg) | Move::Timeout(me, msg) => handle(*me, *me, *msg),
         Move::Restart(me) => letters.push(Envelope { from: *me, to: Pid(0), msg: Word::Low(0) }),
-        Move::CutOff(_) | Move::Heal | Move::Crash(_) => {}
+        Move::RestartWith(..) | Move::CutOff(_) | Move::Heal | Move::Crash(_) => {}
     }
     letters.extend(sent);
     letters
@@ -119,24 +105,8 @@ fn expected_letters(model: &Network<Babble>, before: &State, chosen: &Move) -> V
     letters
 }
 
-fn assert_true_of(census: &Census, state: &State) {
-    let even: Set = Pid::all(state.nodes.len()).filter(|it| state.nodes[*it].is_multiple_of(2)).collect();
-    assert_eq!(census.sets[15], even);
-    let low: Vec<_> =
-        state.transit.iter().filter(|it| matches!(it.msg, Word::Low(_))).map(|it| it.to).collect();
-    let many =
-        low.iter().copied().filter(|one| low.iter().filter(|other| *other == one).count() > 1).collect();
-    assert_eq!(census.count(7), Count { some: low.iter().copied().collect(), many, total: low.len() as u32 });
-    assert!(state.nodes.iter().zip(census.ceilings).all(|(node, ceiling)| u32::from(*node) <= ceiling));
-    for letter in state.transit.iter() {
-        assert!(
-            !matches!(letter.msg, Word::High(it) if census.ceilings[letter.from.index()] < 4 + u32::from(it))
-        );
-    }
-}
-
 #[test]
-fn channels_moves_and_facts_stay_as_they_would_be_made_afresh() {
+fn channels_and_moves_stay_as_they_would_be_made_afresh() {
     let mut updates = 0;
     for seed in 0..120 {
         let mut rng = Rng::with_seed(seed);
@@ -150,13 +120,13 @@ fn channels_moves_and_facts_stay_as_they_would_be_made_afresh() {
         for _ in 0..200 {
             let mut all = kept.clone();
             if rng.u8(..8) == 0 {
-                all.list_faults(&model, &state);
+                model.faults(&state, &mut all);
+                model.timers(&state, &mut all);
             }
             let Some(chosen) = rng.choice(all.items) else { break };
             let (letters, mut check) = (expected_letters(&model, &state, &chosen), Check::idle(&[]));
             model.step(&mut state, &[chosen], &mut check);
             assert!(state.transit.iter().eq(&letters), "seed {seed}");
-            assert_true_of(state.census.as_ref().unwrap(), &state);
 
             let mut fresh = Moves::default();
             fresh.list(&model, &state);
@@ -165,14 +135,14 @@ fn channels_moves_and_facts_stay_as_they_would_be_made_afresh() {
                 None => kept.list(&model, &state),
             }
             updates += usize::from(check.footprint.is_some());
-            assert_eq!((&kept.items, &kept.offers), (&fresh.items, &fresh.offers), "seed {seed}");
-            assert_eq!((kept.any_owed, &kept.withheld), (fresh.any_owed, &fresh.withheld), "seed {seed}");
-            let first_owed = kept.offers.iter().position(|offer| offer.task.is_some());
-            assert!(kept.owed_from <= first_owed.unwrap_or(0), "seed {seed}");
+            assert_eq!((&kept.items, &kept.offers.list), (&fresh.items, &fresh.offers.list), "seed {seed}");
+            let [kept_flags, flags] = [&kept, &fresh].map(|it| (it.offers.any_owed, it.offers.any_withheld));
+            assert_eq!(kept_flags, flags, "seed {seed}");
+            let first_owed = kept.offers.list.iter().position(|offer| offer.task.is_some());
+            assert!(kept.offers.owed_from <= first_owed.unwrap_or(0), "seed {seed}");
 
             let stored: State = postcard::from_bytes(&postcard::to_allocvec(&state).unwrap()).unwrap();
             assert_eq!(stored, state);
-            assert_true_of(&model.take_census(&stored), &stored);
         }
     }
     assert!(updates > 10_000, "only {updates} steps were followed by an update");

@@ -19,7 +19,7 @@ pub struct Envelope<Msg> {
 /// A place for one message. It is linked to the next of its channel, or if vacant to the next vacant one.
 #[derive(Clone)]
 struct Slot<Msg> {
-    letter: Option<Envelope<Msg>>,
+    envelope: Option<Envelope<Msg>>,
     next: u32,
 }
 
@@ -68,8 +68,8 @@ impl<Msg> Transit<Msg> {
     }
 
     #[inline(always)]
-    fn letter(&self, slot: u32) -> &Envelope<Msg> {
-        self.slots[slot as usize].letter.as_ref().expect("a queue links no vacant slot")
+    fn envelope(&self, slot: u32) -> &Envelope<Msg> {
+        self.slots[slot as usize].envelope.as_ref().expect("a queue links no vacant slot")
     }
 
     #[inline]
@@ -84,7 +84,7 @@ impl<Msg> Transit<Msg> {
     /// The messages of one channel.
     #[inline]
     pub fn between(&self, from: Pid, to: Pid) -> impl Iterator<Item = &Envelope<Msg>> + Clone {
-        self.slots_of(self.channel(from, to)).map(|slot| self.letter(slot))
+        self.slots_of(self.channel(from, to)).map(|slot| self.envelope(slot))
     }
 
     /// Every message, in canonical order.
@@ -93,7 +93,7 @@ impl<Msg> Transit<Msg> {
         let words = self.busy.iter().enumerate();
         let channels =
             words.flat_map(|(word, bits)| Set::from_bits(*bits).iter().map(move |at| 64 * word + at.index()));
-        channels.flat_map(|channel| self.slots_of(channel)).map(|slot| self.letter(slot))
+        channels.flat_map(|channel| self.slots_of(channel)).map(|slot| self.envelope(slot))
     }
 
     fn len(&self) -> usize {
@@ -121,7 +121,7 @@ impl<Msg> Transit<Msg> {
     #[cold]
     fn grow(&mut self) {
         let count = self.slots.len() as u32;
-        self.slots.extend((count..(2 * count).max(16)).map(|slot| Slot { letter: None, next: slot + 1 }));
+        self.slots.extend((count..(2 * count).max(16)).map(|slot| Slot { envelope: None, next: slot + 1 }));
     }
 
     /// Puts `envelope` at the end of its channel.
@@ -133,7 +133,7 @@ impl<Msg> Transit<Msg> {
         }
         let slot = &mut self.slots[at as usize];
         // The slot is vacant, so there is nothing to drop, and no need to look.
-        std::mem::forget(slot.letter.replace(envelope));
+        std::mem::forget(slot.envelope.replace(envelope));
         self.vacant = slot.next;
         let queue = &mut self.queues[channel];
         if queue.length == 0 {
@@ -154,35 +154,35 @@ impl<Msg> Transit<Msg> {
         queue.length = queue.length.checked_sub(1).expect("a move names a message that is in transit");
         let slot = &mut self.slots[first as usize];
         queue.first = std::mem::replace(&mut slot.next, std::mem::replace(&mut self.vacant, first));
-        let letter = slot.letter.take().expect("a queue links no vacant slot");
+        let envelope = slot.envelope.take().expect("a queue links no vacant slot");
         if queue.length > 0 {
-            return (letter, Taken::Advanced(place as usize));
+            return (envelope, Taken::Advanced(place as usize));
         }
         self.queues[self.open[self.open.len() - 1] as usize].place = place;
         self.open.swap_remove(place as usize);
         self.busy[channel / 64] &= !(1 << (channel % 64));
-        (letter, Taken::Closed(place as usize))
+        (envelope, Taken::Closed(place as usize))
     }
 
     /// Moves the message in `slot` forward in its channel, until only `skip` are ahead of it.
     fn bring_forward(&mut self, channel: usize, skip: usize, slot: u32) {
         let Some(mut at) = self.slots_of(channel).nth(skip) else { return };
         while let Ok([ahead, behind]) = self.slots.get_disjoint_mut([at as usize, slot as usize]) {
-            std::mem::swap(&mut ahead.letter, &mut behind.letter);
+            std::mem::swap(&mut ahead.envelope, &mut behind.envelope);
             at = ahead.next;
         }
     }
 }
 
 impl<Msg: Data + Ord> Transit<Msg> {
-    /// `letters` in their channels.
+    /// `envelopes` in their channels.
     pub fn of(
         processes: usize,
         channels: Channels,
-        letters: impl IntoIterator<Item = Envelope<Msg>>,
+        envelopes: impl IntoIterator<Item = Envelope<Msg>>,
     ) -> Self {
         let mut transit = Self::new(processes);
-        letters.into_iter().for_each(|letter| transit.push(channels, letter));
+        envelopes.into_iter().for_each(|envelope| transit.push(channels, envelope));
         transit
     }
 
@@ -199,19 +199,21 @@ impl<Msg: Data + Ord> Transit<Msg> {
     #[inline(never)]
     fn sort_in_last(&mut self, channel: usize) {
         let last = self.queues[channel].last;
-        let lower = self.slots_of(channel).take_while(|slot| self.letter(*slot) < self.letter(last)).count();
+        let lower =
+            self.slots_of(channel).take_while(|slot| self.envelope(*slot) < self.envelope(last)).count();
         self.bring_forward(channel, lower, last);
     }
 
     /// The slot of the message that a move names: the channel's first, or the one equal to `msg`.
     fn slot_of(&self, channel: usize, msg: Option<&Msg>) -> u32 {
-        let named = self.slots_of(channel).find(|slot| msg.is_none_or(|msg| self.letter(*slot).msg == *msg));
+        let named =
+            self.slots_of(channel).find(|slot| msg.is_none_or(|msg| self.envelope(*slot).msg == *msg));
         named.expect("a move names a message that is in transit")
     }
 
     /// The message that a move names.
     pub fn peek(&self, from: Pid, to: Pid, msg: Option<&Msg>) -> &Envelope<Msg> {
-        self.letter(self.slot_of(self.channel(from, to), msg))
+        self.envelope(self.slot_of(self.channel(from, to), msg))
     }
 
     /// Removes the message that a move names.
@@ -224,52 +226,52 @@ impl<Msg: Data + Ord> Transit<Msg> {
         self.pop(channel)
     }
 
-    /// Puts a copy of the message that a move names beside it, and gives the message.
-    pub fn duplicate(&mut self, from: Pid, to: Pid, msg: Option<&Msg>) -> &Envelope<Msg> {
+    /// Puts a copy of the message that a move names beside it.
+    pub fn duplicate(&mut self, from: Pid, to: Pid, msg: Option<&Msg>) {
         let channel = self.channel(from, to);
         let original = self.slot_of(channel, msg);
         let ahead = self.slots_of(channel).take_while(|slot| *slot != original).count();
-        self.append(self.letter(original).clone());
+        self.append(self.envelope(original).clone());
         self.bring_forward(channel, ahead, self.queues[channel].last);
-        self.letter(original)
     }
 
     /// Removes every message, and gives them in canonical order.
     pub fn take_all(&mut self) -> Vec<Envelope<Msg>> {
-        let mut letters = Vec::with_capacity(self.len());
+        let mut envelopes = Vec::with_capacity(self.len());
         for word in 0..self.busy.len() {
             while self.busy[word] != 0 {
-                letters.push(self.pop(64 * word + self.busy[word].trailing_zeros() as usize).0);
+                envelopes.push(self.pop(64 * word + self.busy[word].trailing_zeros() as usize).0);
             }
         }
-        letters
+        envelopes
     }
 
     /// The arrival of the first message of the open channel at `place`.
     #[inline(always)]
     pub fn front(&self, place: usize) -> Offer {
-        let next = self.letter(self.queues[self.open[place] as usize].first);
-        arrival(next, Task::channel(next.from, next.to))
+        let next = self.envelope(self.queues[self.open[place] as usize].first);
+        arrival(next, Some(Task::channel(next.from, next.to)))
     }
 
     /// Calls `visit` with each message that can arrive next, and with what a move needs to name it.
+    /// An unordered one comes without its task, which that move names.
     #[inline(always)]
-    pub fn each_arrival(&self, channels: Channels, mut visit: impl FnMut(Offer, Option<&Msg>)) {
+    pub fn each_arrival<'a>(&'a self, channels: Channels, mut visit: impl FnMut(Offer, Option<&'a Msg>)) {
         match channels {
             Channels::Fifo => (0..self.open.len()).for_each(|place| visit(self.front(place), None)),
             Channels::Unordered => {
                 let mut last = None;
                 self.iter()
                     .filter(|next| last.replace(*next) != Some(*next))
-                    .for_each(|next| visit(arrival(next, Task::of(next)), Some(&next.msg)));
+                    .for_each(|next| visit(arrival(next, None), Some(&next.msg)));
             }
         }
     }
 }
 
 #[inline(always)]
-fn arrival<Msg: Data>(next: &Envelope<Msg>, task: Task) -> Offer {
-    Offer { task: Some(task), process: next.to, source: next.from, kind: kind_of(&next.msg) }
+fn arrival<Msg: Data>(next: &Envelope<Msg>, task: Option<Task>) -> Offer {
+    Offer { task, process: next.to, source: next.from, kind: kind_of(&next.msg) }
 }
 
 impl<Msg: Clone> Clone for Transit<Msg> {
@@ -300,7 +302,7 @@ impl<Msg: Eq> Eq for Transit<Msg> {}
 impl<Msg: Hash> Hash for Transit<Msg> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.len().hash(state);
-        self.iter().for_each(|letter| letter.hash(state));
+        self.iter().for_each(|envelope| envelope.hash(state));
     }
 }
 
@@ -313,7 +315,7 @@ impl<Msg: std::fmt::Debug> std::fmt::Debug for Transit<Msg> {
 impl<Msg: Serialize> Serialize for Transit<Msg> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut list = serializer.serialize_seq(Some(self.len()))?;
-        self.iter().try_for_each(|letter| list.serialize_element(letter))?;
+        self.iter().try_for_each(|envelope| list.serialize_element(envelope))?;
         list.end()
     }
 }

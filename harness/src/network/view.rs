@@ -1,11 +1,9 @@
 //! The global state as a protocol's properties see it.
 
-use super::adapter::WorldOf;
-use super::facts::Census;
 use super::transit::Transit;
-use super::{Count, Envelope, FactSets, Network, Protocol, World};
-use crate::model::{Data, Pid, Set};
-use smallvec::SmallVec;
+use super::{Envelope, World};
+use crate::model::{Pid, Set};
+use std::cell::Cell;
 
 /// Every process, every message in transit and the ghost variables, to read.
 pub struct View<'a, Node, Msg, Ghost = ()> {
@@ -15,23 +13,22 @@ pub struct View<'a, Node, Msg, Ghost = ()> {
     pub ghost: &'a Ghost,
     /// The processes that have crashed and not yet restarted.
     pub down: Set,
-    pub(super) census: &'a Census,
-    /// A run has its messages here, and a search has them in `outboxes`, by sender.
+    /// A run has its messages here, and a search has them in `outboxes`.
     pub(super) transit: Option<&'a Transit<Msg>>,
     pub(super) outboxes: &'a [&'a [Envelope<Msg>]],
+    /// Set by the default `within_bounds`, so that a search need not ask after every step.
+    pub(super) bounds_nothing: Cell<bool>,
 }
 
 impl<'a, Node, Msg, Ghost> View<'a, Node, Msg, Ghost> {
     #[inline(always)]
-    fn of(world: &'a World<Node, Msg, Ghost>, nodes: &'a [&'a Node], census: &'a Census) -> Self {
-        Self {
-            nodes,
-            ghost: &world.ghost,
-            down: world.damage.down,
-            census,
-            transit: Some(&world.transit),
-            outboxes: &[],
-        }
+    pub(super) fn new(
+        nodes: &'a [&'a Node],
+        outboxes: &'a [&'a [Envelope<Msg>]],
+        ghost: &'a Ghost,
+        down: Set,
+    ) -> Self {
+        Self { nodes, ghost, down, transit: None, outboxes, bounds_nothing: Cell::new(false) }
     }
 
     /// Each process with its variables.
@@ -51,70 +48,38 @@ impl<'a, Node, Msg, Ghost> View<'a, Node, Msg, Ghost> {
     pub fn messages(&self) -> impl Iterator<Item = &'a Envelope<Msg>> + Clone + use<'a, Node, Msg, Ghost> {
         self.transit.into_iter().flat_map(Transit::iter).chain(self.outboxes.iter().copied().flatten())
     }
-
-    /// The first message in transit `from` one process `to` another that `pick` takes.
-    #[inline]
-    pub fn find_between<T>(
-        &self,
-        from: Pid,
-        to: Pid,
-        mut pick: impl FnMut(&'a Msg) -> Option<T>,
-    ) -> Option<T> {
-        let pick = |sent: &'a Envelope<Msg>| if sent.to == to { pick(&sent.msg) } else { None };
-        match self.transit {
-            Some(transit) => transit.between(from, to).find_map(pick),
-            None => self.outboxes[from].iter().find_map(pick),
-        }
-    }
-
-    /// For each of [`Protocol::facts`], the processes of which it is true.
-    #[inline(always)]
-    pub fn facts(&self) -> &'a FactSets {
-        &self.census.sets
-    }
-
-    /// What the messages in transit have counted under `heading`: see [`Protocol::message_facts`].
-    #[inline(always)]
-    pub fn count(&self, heading: usize) -> Count {
-        self.census.count(heading)
-    }
-
-    /// For each process, a bound on the numbers that variables and messages
-    /// [`mention`](super::Facts::mention) for it.
-    ///
-    /// It may be higher than any that is left, so it shows that no number is too high, never that one is.
-    #[inline(always)]
-    pub fn ceilings(&self) -> &'a [u32] {
-        &self.census.ceilings[..self.nodes.len()]
-    }
 }
 
-impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
-    /// Calls `read` with `world` as properties see it.
-    #[inline(always)]
-    pub fn view<T>(&self, world: &WorldOf<P, G>, read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T) -> T {
-        let Some(census) = &world.census else {
-            return Self::view_slowly(world, &self.take_census(world), read);
-        };
-        // Arrays of a known length are filled without a loop.
-        let nodes: &[&P::Node] = match &world.nodes[..] {
-            [a, b] => &[a, b],
-            [a, b, c] => &[a, b, c],
-            [a, b, c, d] => &[a, b, c, d],
-            [a, b, c, d, e] => &[a, b, c, d, e],
-            [a, b, c, d, e, f] => &[a, b, c, d, e, f],
-            _ => return Self::view_slowly(world, census, read),
-        };
-        read(&View::of(world, nodes, census))
+/// Calls `read` with `items` in a slice, which for a few of them is on the stack.
+#[inline(always)]
+pub(super) fn gathered<I: Copy, T>(
+    count: usize,
+    item: impl Fn(usize) -> I,
+    read: impl FnOnce(&[I]) -> T,
+) -> T {
+    const FEW: usize = 8;
+    let (mut few, mut many) = ([item(0); FEW], Vec::new());
+    if count <= FEW {
+        (1..count).for_each(|at| few[at] = item(at));
+    } else {
+        many.extend((0..count).map(item));
     }
+    read(if count <= FEW { &few[..count] } else { &many })
+}
 
-    #[inline(never)]
-    fn view_slowly<T>(
-        world: &WorldOf<P, G>,
-        census: &Census,
-        read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T,
-    ) -> T {
-        read(&View::of(world, &world.nodes.iter().collect::<SmallVec<[_; 16]>>(), census))
+impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
+    #[inline(always)]
+    pub(super) fn view<T>(&self, read: impl FnOnce(&View<Node, Msg, Ghost>) -> T) -> T {
+        gathered(
+            self.nodes.len(),
+            |at| &self.nodes[at],
+            |nodes| {
+                read(&View {
+                    transit: Some(&self.transit),
+                    ..View::new(nodes, &[], &self.ghost, self.damage.down)
+                })
+            },
+        )
     }
 }
 

@@ -1,11 +1,15 @@
 //! The global state of a network.
 
 use super::Envelope;
-use super::facts::Census;
 use super::links::Damage;
 use super::transit::Transit;
+use crate::model::Pid;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::hash::{Hash, Hasher};
+
+/// `None` until a timer fires for free. From then on no fault strikes, and it has the timers that are still
+/// to fire in this round.
+pub(super) type Calm<Msg> = Option<Vec<(Pid, Msg)>>;
 
 /// The state of a [`Network`](super::Network). [`Network::view`](super::Network::view) reads it.
 #[derive(Debug, Serialize)]
@@ -14,9 +18,7 @@ pub struct World<Node, Msg, Ghost> {
     pub(super) nodes: Vec<Node>,
     pub(super) ghost: Ghost,
     pub(super) damage: Damage,
-    /// Follows from the rest. Steps keep it up to date if it is there, and a view takes its own if not.
-    #[serde(skip)]
-    pub(super) census: Option<Box<Census>>,
+    pub(super) calm: Calm<Msg>,
     /// Where a handler puts what it sends. It is empty between steps.
     #[serde(skip)]
     pub(super) outgoing: Vec<Envelope<Msg>>,
@@ -24,26 +26,26 @@ pub struct World<Node, Msg, Ghost> {
 
 impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     pub(super) fn new(nodes: Vec<Node>, transit: Transit<Msg>, ghost: Ghost) -> Self {
-        Self { transit, nodes, ghost, damage: Damage::default(), census: None, outgoing: Vec::new() }
+        Self { transit, nodes, ghost, damage: Damage::default(), calm: None, outgoing: Vec::new() }
     }
 
     #[inline(always)]
-    fn identity(&self) -> (&Transit<Msg>, &[Node], &Ghost, &Damage) {
-        (&self.transit, &self.nodes, &self.ghost, &self.damage)
+    fn identity(&self) -> (&Transit<Msg>, &[Node], &Ghost, &Damage, &Calm<Msg>) {
+        (&self.transit, &self.nodes, &self.ghost, &self.damage, &self.calm)
     }
 }
 
 impl<Node: Clone, Msg: Clone, Ghost: Clone> Clone for World<Node, Msg, Ghost> {
     fn clone(&self) -> Self {
         let copy = Self::new(self.nodes.clone(), self.transit.clone(), self.ghost.clone());
-        Self { damage: self.damage, census: self.census.clone(), ..copy }
+        Self { damage: self.damage, calm: self.calm.clone(), ..copy }
     }
 
     fn clone_from(&mut self, source: &Self) {
         self.transit.clone_from(&source.transit);
         self.nodes.clone_from(&source.nodes);
         self.ghost.clone_from(&source.ghost);
-        self.census.clone_from(&source.census);
+        self.calm.clone_from(&source.calm);
         self.damage = source.damage;
         self.outgoing.clear();
     }
@@ -80,6 +82,7 @@ struct Stored<Node, Msg, Ghost> {
     nodes: Vec<Node>,
     ghost: Ghost,
     damage: Damage,
+    calm: Calm<Msg>,
 }
 
 impl<'de, Node, Msg, Ghost> Deserialize<'de> for World<Node, Msg, Ghost>
@@ -89,14 +92,14 @@ where
     Ghost: Deserialize<'de>,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Stored { transit: letters, nodes, ghost, damage } = Stored::deserialize(deserializer)?;
+        let Stored { transit: envelopes, nodes, ghost, damage, calm } = Stored::deserialize(deserializer)?;
         let mut transit = Transit::new(nodes.len());
-        for letter in letters {
-            if letter.from.max(letter.to).index() >= nodes.len() {
+        for envelope in envelopes {
+            if envelope.from.max(envelope.to).index() >= nodes.len() {
                 return Err(serde::de::Error::custom("a message names a process that does not exist"));
             }
-            transit.append(letter);
+            transit.append(envelope);
         }
-        Ok(Self { damage, ..Self::new(nodes, transit, ghost) })
+        Ok(Self { damage, calm, ..Self::new(nodes, transit, ghost) })
     }
 }

@@ -32,6 +32,17 @@ pub(super) fn verdict(ending: &Replayed) -> String {
     }
 }
 
+pub(super) const VACUOUS: &str = "never evaluated or never triggered";
+
+/// For a pass, what was checked, and what of that could not have failed. Both are empty for any other ending.
+pub(super) fn coverage(ending: &Replayed) -> (String, String) {
+    match ending.outcome {
+        Outcome::Pass if ending.checked.is_empty() => ("nothing".into(), String::new()),
+        Outcome::Pass => (ending.checked.join(", "), ending.vacuous.join(", ")),
+        _ => Default::default(),
+    }
+}
+
 /// What there is to add to the verdict, each remark with its heading.
 pub(super) fn remarks(story: &Story) -> Vec<(&'static str, String)> {
     let (ending, trace) = (&story.ending, &story.trace);
@@ -39,7 +50,10 @@ pub(super) fn remarks(story: &Story) -> Vec<(&'static str, String)> {
         .stabilization
         .map(|time| format!("steps: {}, moves: {}, rounds: {}", time.steps, time.moves, time.rounds));
     let recorded = (!ending.as_recorded).then(|| format!("at step {}, {}", trace.steps.len(), trace.outcome));
+    let (checked, vacuous) = coverage(ending);
     let all = [
+        ("checked", checked),
+        (VACUOUS, vacuous),
         ("claim", ending.claim.to_owned()),
         ("found", ending.explanation.clone()),
         ("time to converge", stabilization.unwrap_or_default()),

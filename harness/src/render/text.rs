@@ -86,7 +86,13 @@ impl Page {
             }
             _ => self.line(0, BAD, format_args!("{verdict}")),
         }
-        for (heading, text) in [("claim", ending.claim), ("found", &ending.explanation)] {
+        let (checked, vacuous) = phrases::coverage(ending);
+        for (heading, text) in [
+            ("claim", ending.claim),
+            ("found", &ending.explanation),
+            ("checked", &checked),
+            (phrases::VACUOUS, &vacuous),
+        ] {
             if !text.is_empty() {
                 self.line(2, Style::new(), format_args!("{heading}: {text}"));
             }

@@ -1,148 +1,162 @@
-//! Catching a model that is not deterministic, or whose state grows without end.
+//! Catching a model that is not deterministic, a move that no trace could name, and a state that is too large.
+//!
+//! An audited run is made several times side by side, each from its own start. A copy of a state would not do,
+//! as the copy of a hash set keeps its order.
 
 use super::{Executor, Failure, guard};
-use crate::model::{Choose, Model, PropertySet, Value, changes};
-use serde::Serialize;
+use crate::model::{Difference, Error, Question, STATE_LIMIT, changes, syntax};
+use rustc_hash::FxHashMap;
 
-/// How often steps are repeated to see whether they give the same result.
+/// How often a run is made to see whether it goes the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Audit {
     Off,
-    /// The first steps and every sixteenth after them, twice each; fewer if the state is large.
+    /// Twice. The states are compared in the first steps and in a sample of the rest.
     Sampled,
-    /// Every step, often enough to expose the order of a hash set with two members.
+    /// Often enough to expose the order of a hash set with two members.
     Thorough,
 }
 
-/// How large the state of a run is, and may get.
-#[derive(Clone, Copy)]
-pub(super) struct Girth {
-    limit: usize,
-    /// At the last measurement.
+#[derive(Default)]
+pub(super) struct Auditor {
+    twins: Vec<Executor>,
+    /// The size of the state when it was last measured.
     size: usize,
-    /// Audits are this many times rarer than for a small state, as each costs time in proportion to its size.
+    /// States are looked at this many times less often than small ones, as that costs in proportion to their size.
     rarity: usize,
+    /// How many states have had their moves written out.
+    vetted: usize,
+    /// Lets a run go on past the limit of size, to where a trace says that it was stopped.
+    pub expects_growth: bool,
 }
 
-impl Girth {
-    pub const UNMEASURED: Self = Self { limit: usize::MAX, size: 0, rarity: 1 };
+type Attempt<'a> = &'a mut dyn FnMut(&mut Executor) -> Result<(), Failure>;
 
-    fn note(&mut self, size: usize) {
-        let is_steady = size <= self.size + self.size / 8 && size <= self.limit / 4;
-        let rarity = if is_steady { (size / 1024).next_power_of_two().min(2 * self.rarity) } else { 1 };
-        (self.size, self.rarity) = (size, rarity);
+impl Executor {
+    pub fn expect_growth(&mut self) {
+        self.auditor.expects_growth = true;
     }
-}
 
-/// The size of `value` in bytes, without padding or spare capacity.
-fn packed_size(value: &impl Serialize) -> usize {
-    postcard::serialize_with_flavor(value, postcard::ser_flavors::Size::default()).unwrap_or(0)
-}
-
-/// How large a state may grow from `start`.
-fn size_limit(start: &impl Serialize) -> usize {
-    (1 << 20) + 16 * packed_size(start)
-}
-
-impl<M: Model> Executor<M> {
-    /// How often to make the present step again.
-    fn repeats(&self) -> usize {
-        match self.audit {
-            Audit::Thorough => 24,
-            Audit::Sampled => {
-                usize::from(self.steps < 128 || self.steps.is_multiple_of(16 * self.girth.rarity))
-            }
+    pub(super) fn start_audited(&mut self, answer: &mut dyn FnMut(&Question) -> u64) -> Result<(), Failure> {
+        let twins = match self.audit {
             Audit::Off => 0,
+            Audit::Sampled => 1,
+            Audit::Thorough => 24,
+        };
+        (self.auditor.twins, self.auditor.size, self.auditor.rarity) =
+            ((0..twins).map(|_| self.fork()).collect(), 0, 1);
+        if twins == 0 {
+            return self.begin(answer);
         }
+        let mut answers = Vec::new();
+        let first = guard(|| {
+            self.begin(&mut |question| {
+                answers.push(answer(question));
+                answers[answers.len() - 1]
+            })
+        });
+        self.repeat(first, &mut |twin| {
+            let mut answers = answers.iter();
+            twin.begin(&mut |question| *answers.next().unwrap_or(&0) % question.size)
+        })?;
+        self.vet_moves()
     }
 
-    /// Finishes a start whose choices were `answers`.
+    /// A step of a run that is audited, that is known to halt, or during which memory has surged.
     #[cold]
-    pub(super) fn audit_start(&mut self, answers: &[u64]) -> Result<(), Failure> {
-        self.girth.limit = size_limit(self.state());
-        self.repeat(&mut |this, first_time| {
-            if !first_time {
-                let mut answers = answers.iter();
-                let mut answer =
-                    |question: &crate::model::Question| *answers.next().unwrap_or(&0) % question.size;
-                this.state = Some(this.model().start(&mut Choose::new(&mut answer)));
-            }
-            this.settle(PropertySet::default())
-        })
-    }
-
-    /// A step of a run that is audited, that is known to hang, or during which memory has surged.
-    #[cold]
-    pub(super) fn audited_step(&mut self, step: &[u32]) -> Result<(), Failure> {
-        self.halt()?;
-        if self.repeats() == 0 {
+    pub(super) fn step_audited(&mut self, step: &[u32]) -> Result<(), Failure> {
+        self.halted()?;
+        if self.auditor.twins.is_empty() {
             self.advance(step)?;
         } else {
-            let before = self.checkpoint();
-            self.repeat(&mut |this, first_time| {
-                if !first_time {
-                    this.rewind(&before);
-                }
-                this.advance(step)
-            })?;
+            let first = guard(|| self.advance(step));
+            let gone = || Failure::Nondeterminism(String::new());
+            self.repeat(first, &mut |twin| if twin.lists(step) { twin.advance(step) } else { Err(gone()) })?;
+            self.vet_moves()?;
         }
-        if self.expects_growth || self.pulse.take_surge() {
-            self.girth.rarity = 1;
+        if self.pulse.take_surge() {
+            self.auditor.rarity = 0;
         }
         // Measuring costs as much as a step, and four steps leave even a doubling state manageable.
-        if self.steps < 128 || self.steps.is_multiple_of(4 * self.girth.rarity) {
-            self.measure()
+        if self.steps < 128 || self.auditor.rarity == 0 || self.steps.is_multiple_of(4 * self.auditor.rarity)
+        {
+            self.measure()?;
+        }
+        Ok(())
+    }
+
+    fn measure(&mut self) -> Result<(), Failure> {
+        let (size, auditor) = (self.machine.digest().size, &mut self.auditor);
+        let is_steady = size <= auditor.size + auditor.size / 8;
+        auditor.rarity =
+            if is_steady { (size / 1024).next_power_of_two().min(2 * auditor.rarity.max(1)) } else { 1 };
+        auditor.size = size;
+        // The audit must not be what uses up the memory.
+        auditor.twins.truncate((STATE_LIMIT / 8) / size.max(1));
+        if size > STATE_LIMIT * if auditor.expects_growth { 8 } else { 1 } {
+            Err(Failure::Growth)
         } else {
             Ok(())
         }
     }
 
-    /// Fails if the state has grown beyond all reason.
-    fn measure(&mut self) -> Result<(), Failure> {
-        let size = packed_size(self.state());
-        self.girth.note(size);
-        let overgrown = match self.audit {
-            // This run's start was not measured. With a wide margin, the audit of its replay will agree.
-            Audit::Off => {
-                size > 8 << 20 && size > 8 * size_limit(&Choose::simplest(|it| self.model().start(it)))
-            }
-            Audit::Sampled | Audit::Thorough => size > self.girth.limit,
-        };
-        if overgrown { Err(Failure::Growth(size)) } else { Ok(()) }
-    }
-
-    /// Runs `attempt` several times, and compares what each leaves behind.
-    fn repeat(
-        &mut self,
-        attempt: &mut dyn FnMut(&mut Self, bool) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        let first = guard(|| attempt(self, true));
-        let failed = self.check.failed;
-        let (state, moves) = (self.state().clone(), self.moves.items.clone());
-        for _ in 0..self.repeats() {
-            self.check.failed = None;
+    /// Has each twin `attempt` what has just ended as `first`, and compares what is left.
+    fn repeat(&mut self, first: Result<(), Failure>, attempt: Attempt) -> Result<(), Failure> {
+        let is_wreck =
+            |result: &Result<(), Failure>| matches!(result, Err(Failure::Panic { .. } | Failure::NoStart(_)));
+        let compares = self.audit == Audit::Thorough
+            || first.is_err()
+            || self.steps < 128
+            || self.steps.is_multiple_of(16 * self.auditor.rarity.max(1));
+        if first == Err(Failure::Hang) {
+            return first;
+        }
+        for twin in &mut self.auditor.twins {
             self.pulse.renew();
-            let again = guard(|| attempt(self, false));
-            let panics = |result: &Result<(), Failure>| matches!(result, Err(Failure::Panic { .. }));
-            let difference = if panics(&first) && panics(&again) {
-                continue;
-            } else if panics(&first) || panics(&again) {
-                "it panics one time and not the next".into()
-            } else if *self.state() != state {
-                let differences = changes(&Value::of(&state), &Value::of(self.state()));
-                let first = differences.first().map(|c| format!(": {} is {} or {}", c.path, c.old, c.new));
-                format!("it leads to different states{}", first.unwrap_or_default())
-            } else if again != first {
-                "a property holds one time and fails the next".into()
-            } else if first.is_ok() && self.moves.items != moves {
-                "different moves are enabled after it, or in a different order".into()
-            } else {
-                continue;
+            let again = guard(|| attempt(twin));
+            let difference = match (is_wreck(&first), is_wreck(&again)) {
+                (true, true) => continue,
+                (true, false) | (false, true) => "it panics one time and not the next".into(),
+                _ => match (compares || again != first)
+                    .then(|| self.machine.differs_from(&*twin.machine))
+                    .flatten()
+                {
+                    Some(Difference::State) => {
+                        let differences = changes(&self.machine.value(), &twin.machine.value());
+                        let first =
+                            differences.first().map(|c| format!(": {} is {} or {}", c.path, c.old, c.new));
+                        format!("it leads to different states{}", first.unwrap_or_default())
+                    }
+                    _ if again != first => "a property holds one time and fails the next".into(),
+                    Some(Difference::Moves) if first.is_ok() => {
+                        "different moves are enabled after it, or in a different order".into()
+                    }
+                    _ => continue,
+                },
             };
             self.check.failed = None;
             return Err(Failure::Nondeterminism(difference));
         }
-        self.check.failed = failed;
         first
+    }
+
+    /// Refuses moves that differ and are written alike. It looks at the first states only: a failure is verified anyway.
+    fn vet_moves(&mut self) -> Result<(), Failure> {
+        self.auditor.vetted += 1;
+        if self.auditor.vetted > 16 {
+            return Ok(());
+        }
+        let mut by_text = FxHashMap::default();
+        for at in 0..self.regular().min(64) as u32 {
+            let (text, item) = (syntax::print(&self.machine.in_full(at)), self.machine.listed(at));
+            if by_text.insert(text.clone(), item.clone()).is_some_and(|other| other != item) {
+                let cause =
+                    format!("two moves of the type `{}` are both written `{text}`", self.model().move_type());
+                return Err(Failure::Refused(Error::new(
+                    cause + ", so no trace could tell them apart. Does serde skip a field?",
+                )));
+            }
+        }
+        Ok(())
     }
 }

@@ -1,8 +1,7 @@
 //! One whole run under a scheduler.
 
-use super::{Executor, Failure, Ledger, Rota, Tape, make_step};
-use crate::model::{Check, Menu, Model, Moves};
-use smallvec::SmallVec;
+use super::{Calm, Checkpoint, Executor, FIRING_LIMIT, Failure, LoopJudge, Moment, Tape};
+use crate::model::{Menu, PropertyId};
 
 /// What a scheduler wants next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,13 +20,18 @@ pub trait Scheduler {
     /// An index below `size`, for a choice of the start.
     fn answer(&mut self, size: u64) -> u64;
 
+    /// The choices so far lead to no initial state. True to make others.
+    fn start_again(&mut self) -> bool {
+        false
+    }
+
     /// `quiet` says that no move is enabled.
     fn turn(&mut self, quiet: bool) -> Turn;
 
     /// Fills `step` from a menu, which is not empty unless the turn is [`Turn::Recorded`].
     fn pick(&mut self, menu: &Menu, step: &mut Vec<u32>);
 
-    /// Any number: see [`Rota`].
+    /// Any number: see [`Calm`].
     fn habit(&mut self) -> u64;
 }
 
@@ -38,10 +42,21 @@ pub enum Ending {
     Quiet,
     /// The scheduler stopped, and all who were waiting then have been served.
     Finished,
-    /// It left the model's bounds.
+    /// It left the model's bounds before the calm.
     Pruned,
-    /// Somebody was still waiting when the owed moves had had their time.
-    Cut,
+    /// Somebody was still waiting when the calm had had its time, or left the bounds.
+    Waiting(Wait),
+}
+
+/// A wait that the calm has not ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait {
+    pub property: PropertyId,
+    /// The steps before the calm.
+    pub since: usize,
+    /// Whether a timer was set in the calm, and whether a bound ended it.
+    pub is_timed: bool,
+    pub is_pruned: bool,
 }
 
 /// The most moves in one run, which bounds the memory of its tape.
@@ -49,47 +64,51 @@ const MOVE_LIMIT: usize = 1 << 23;
 
 /// Starts `executor` and steps it, recording on `tape`. `observe` sees each step before it is made.
 ///
-/// When the scheduler is done, the owed moves run in turn until all who wait at that point are served.
+/// When the scheduler is done, the calm lasts until all who wait at that point are served. Later waiters do not
+/// count: where processes take turns for ever, somebody always waits.
 #[inline]
-pub fn drive<M: Model>(
-    executor: &mut Executor<M>,
+pub fn drive(
+    executor: &mut Executor,
     scheduler: &mut impl Scheduler,
     tape: &mut Tape,
-    mut observe: impl FnMut(&Executor<M>, &[u32]),
+    mut observe: impl FnMut(&Executor, &[u32]),
 ) -> Result<Ending, Failure> {
     tape.clear();
     executor.guarded(|executor| {
         executor.start_recording(&mut tape.start, |question| scheduler.answer(question.size))?;
-        let (mut step, mut loops) = (Vec::with_capacity(4), LoopWatch::default());
-        // The rota, and the step at which it gives up.
-        let mut finishing: Option<(Rota, usize)> = None;
-        // Later waiters do not count: where processes take turns for ever, somebody always waits.
-        let mut unserved = SmallVec::<[u64; 4]>::new();
+        let (mut step, mut loops, mut fired) = (Vec::with_capacity(4), LoopWatch::default(), 0);
+        let mut calm: Option<(Calm, usize)> = None;
         loop {
-            if !executor.within_bounds() {
+            let (is_pruned, is_full) = (
+                !executor.machine.within_bounds(),
+                tape.moves() >= MOVE_LIMIT || tape.len() >= super::STEP_LIMIT,
+            );
+            if calm.is_none() && is_pruned {
                 return Ok(Ending::Pruned);
             }
-            if tape.moves() >= MOVE_LIMIT {
-                return Ok(Ending::Cut);
-            }
-            if finishing.is_none() && !choose_step(executor, scheduler, &mut step) {
-                let patience = (256 + 16 * executor.model().processes()).min(4096);
-                finishing =
-                    Some((Rota::new(scheduler.habit()), (tape.len() + patience).min(super::STEP_LIMIT)));
+            if calm.is_none() && (is_full || !choose_step(executor, scheduler, &mut step)) {
+                calm = Some((Calm::new(executor, scheduler.habit()), tape.len()));
                 loops.restart(tape.len());
-                unserved.extend_from_slice(&executor.waiting);
             }
-            if let Some((rota, deadline)) = &mut finishing {
-                if !executor.keep_waiting(&mut unserved) {
-                    return Ok(if executor.menu().offers.is_empty() {
-                        Ending::Quiet
-                    } else {
-                        Ending::Finished
-                    });
+            if let Some((calming, since)) = &mut calm {
+                if !executor.keep_waiting(&mut calming.unserved) {
+                    fired += calming.fired;
+                    // What a timer has set going may leave somebody else waiting, so the run goes on.
+                    if calming.fired > 0 && fired <= FIRING_LIMIT / 2 {
+                        calm = None;
+                        continue;
+                    }
+                    return Ok(if executor.regular() == 0 { Ending::Quiet } else { Ending::Finished });
                 }
-                rota.pick(&executor.menu(), &mut step);
-                if step.is_empty() || tape.len() >= *deadline {
-                    return Ok(Ending::Cut);
+                if is_pruned || is_full || !calming.pick(executor, &mut step) {
+                    let property =
+                        executor.check.first_waiting(&calming.unserved).expect("somebody is unserved");
+                    return Ok(Ending::Waiting(Wait {
+                        property,
+                        since: *since,
+                        is_timed: calming.is_timed,
+                        is_pruned,
+                    }));
                 }
             }
             tape.push(&step);
@@ -102,19 +121,15 @@ pub fn drive<M: Model>(
 
 /// Lets `scheduler` fill `step`. False if it is done, or has nothing to choose from.
 #[inline(always)]
-fn choose_step<M: Model>(
-    executor: &mut Executor<M>,
-    scheduler: &mut impl Scheduler,
-    step: &mut Vec<u32>,
-) -> bool {
-    let regular = executor.menu().offers.len();
+fn choose_step(executor: &mut Executor, scheduler: &mut impl Scheduler, step: &mut Vec<u32>) -> bool {
+    let regular = executor.regular();
     match scheduler.turn(regular == 0) {
         Turn::Finish => false,
         Turn::Recorded => {
             scheduler.pick(&executor.menu(), step);
-            executor.offers(step)
+            executor.lists(step)
         }
-        Turn::Fault if !executor.fault_menu().offers.is_empty() => {
+        Turn::Fault if !executor.faults().is_empty() => {
             scheduler.pick(&executor.fault_menu(), step);
             step[0] += regular as u32;
             true
@@ -130,8 +145,8 @@ fn choose_step<M: Model>(
 
 /// Finds loops by Brent's method: it keeps one state, the anchor, and replaces it at doubling intervals.
 struct LoopWatch {
-    /// Whether the executor's spare state is an anchor since which somebody has waited.
-    anchored: bool,
+    /// It is kept only while somebody has waited ever since.
+    anchor: Option<Checkpoint>,
     anchored_at: usize,
     next_anchor: usize,
     interval: usize,
@@ -144,7 +159,7 @@ struct LoopWatch {
 impl Default for LoopWatch {
     fn default() -> Self {
         Self {
-            anchored: false,
+            anchor: None,
             anchored_at: 0,
             next_anchor: 48,
             interval: 96,
@@ -161,28 +176,36 @@ impl LoopWatch {
     }
 
     #[cold]
-    fn judge<M: Model>(&mut self, executor: &Executor<M>, tape: &Tape) -> Result<(), Failure> {
-        let Some(left) = self.judgements_left.checked_sub(1) else { return Ok(()) };
+    fn judge(&mut self, executor: &Executor, tape: &Tape) -> Result<(), Failure> {
+        let (Some(left), Some(anchor)) = (self.judgements_left.checked_sub(1), &self.anchor) else {
+            return Ok(());
+        };
         self.judgements_left = left;
         // Equal states may list their moves in different orders, and the tape is in the anchor's.
-        let anchor = executor.spare.clone().expect("the run has come back to it");
-        let fair = is_fair(executor.model(), anchor, tape.steps().skip(self.anchored_at));
-        let starved = executor.first_waiting(&self.waited).filter(|_| fair);
-        starved.map_or(Ok(()), |property| Err(Failure::Loop { property, start: self.anchored_at }))
+        let (mut again, mut judge) = (executor.fork(), LoopJudge::default());
+        again.rewind(anchor);
+        for step in tape.steps().skip(self.anchored_at) {
+            if !again.lists(step) {
+                return Err(Failure::Nondeterminism("a move that was enabled once is not".into()));
+            }
+            executor.pulse.renew();
+            judge.enter(&Moment::of(&again, step));
+            again.step(step)?;
+        }
+        judge.verdict(executor, &self.waited, self.anchored_at)
     }
 
     #[inline(always)]
-    fn observe<M: Model>(&mut self, executor: &mut Executor<M>, tape: &Tape) -> Result<(), Failure> {
-        if self.anchored {
+    fn observe(&mut self, executor: &Executor, tape: &Tape) -> Result<(), Failure> {
+        if let Some(anchor) = &self.anchor {
             if !executor.keep_waiting(&mut self.waited) {
-                self.anchored = false;
-            } else if executor.spare == executor.state {
+                self.anchor = None;
+            } else if executor.machine.is_in(&anchor.state) {
                 self.judge(executor, tape)?;
             }
         }
         if tape.len() >= self.next_anchor && executor.anyone_waits() {
-            executor.spare.clone_from(&executor.state);
-            self.anchored = true;
+            self.anchor = Some(executor.checkpoint());
             self.waited.clone_from(&executor.waiting);
             (self.anchored_at, self.next_anchor, self.judgements_left) =
                 (tape.len(), tape.len() + self.interval, 8);
@@ -190,20 +213,4 @@ impl LoopWatch {
         }
         Ok(())
     }
-}
-
-/// Whether the loop that `steps` make from `state` starves no task.
-#[cold]
-fn is_fair<'a, M: Model>(model: &M, mut state: M::State, steps: impl Iterator<Item = &'a [u32]>) -> bool {
-    let (mut ledger, mut moves, mut check) =
-        (Ledger::default(), Moves::default(), Check::idle(M::PROPERTIES));
-    for step in steps {
-        moves.list(model, &state);
-        if step[0] as usize >= moves.len() {
-            moves.list_faults(model, &state);
-        }
-        ledger.enter(moves.tasks(), moves.credited(step));
-        make_step(model, &mut state, &moves, step, &mut Vec::new(), &mut check);
-    }
-    ledger.is_fair()
 }

@@ -1,165 +1,128 @@
 //! Steps a model and checks every property after each step.
 
-use super::audit::Girth;
-use super::guard::{Halt, guard};
-use super::{Audit, Failure, Pulse, Tick};
+use super::audit::{Audit, Auditor};
+use super::guard::{Halted, guard};
+use super::{Failure, Halt, Pulse, Tape, Tick, calm};
 use crate::model::{
-    Check, Choose, Daemon, Menu, Model, Moves, PropertyId, PropertyKind, PropertySet, Question,
+    AnyData, BadEnd, Check, Choose, ClosedSets, Daemon, DynModel, Machine, Menu, Offer, PropertyId,
+    PropertySet, Question,
 };
+use std::ops::Range;
 use std::sync::Arc;
 
 /// One run after another of one model. Its buffers outlive the runs.
-pub struct Executor<M: Model> {
-    model: M,
-    checked: PropertySet,
-    pub(super) state: Option<M::State>,
-    /// A state of an earlier run, whose memory a copy can reuse.
-    pub(super) spare: Option<M::State>,
+///
+/// The moves of a state are listed in three parts: the regular ones; then, once they are asked for, the
+/// faults; and then the timers that fire for free.
+pub struct Executor {
+    model: DynModel,
+    daemon: Daemon,
+    pub machine: Box<dyn Machine>,
     pub check: Check,
-    /// The enabled moves, and after them the faults once those are asked for.
-    pub moves: Moves<M::Move>,
     regular: usize,
-    faults_listed: bool,
-    chosen: Vec<M::Move>,
-    /// For each of the check's marks, who waits for its goal.
+    faults_end: Option<usize>,
+    timers_listed: bool,
+    /// For each of the check's marks, who waits for its goal, and who has waited and seen it in this run.
     pub waiting: Vec<u64>,
+    served: Vec<u64>,
     /// The steps begun in this run.
     pub steps: usize,
-    /// Like `halt_at`, it must be switched on before the start.
+    /// Like `halt`, it must be set before the start.
     pub audit: Audit,
-    /// Makes the audit measure the state often, so that a trace of growth always ends at the same step.
-    pub expects_growth: bool,
-    pub(super) girth: Girth,
+    pub(super) auditor: Auditor,
     pub pulse: Arc<Pulse>,
-    /// Where to report a hang instead of running into it.
-    pub halt_at: Option<Tick>,
+    /// Where to report a failure that no run comes back from, instead of running into it.
+    pub halt: Option<Halt>,
     serial: u32,
     tick: Tick,
 }
 
 /// A point in a run, to come back to.
-pub struct Checkpoint<M: Model> {
-    state: M::State,
-    inside: PropertySet,
+#[derive(Clone)]
+pub struct Checkpoint {
+    pub state: AnyData,
+    inside: ClosedSets,
     waiting: Vec<u64>,
-    moves: Moves<M::Move>,
-    listed: (usize, bool),
 }
 
-/// Makes the step whose indices in `moves` are `step`. `chosen` is scratch space.
-#[inline(always)]
-pub fn make_step<M: Model>(
-    model: &M,
-    state: &mut M::State,
-    moves: &Moves<M::Move>,
-    step: &[u32],
-    chosen: &mut Vec<M::Move>,
-    check: &mut Check,
-) {
-    let chosen = match step {
-        [only] => std::slice::from_ref(&moves.items[*only as usize]),
-        _ => {
-            chosen.clear();
-            chosen.extend(step.iter().map(|&at| moves.items[at as usize].clone()));
-            chosen
-        }
-    };
-    model.step(state, chosen, check);
-}
-
-impl<M: Model> Executor<M> {
-    const HAS_CLOSURE: bool = {
-        let (mut rest, mut found) = (M::PROPERTIES, false);
-        while let [first, others @ ..] = rest {
-            (rest, found) = (others, found || matches!(first.kind, PropertyKind::Closure));
-        }
-        found
-    };
-
-    pub fn new(model: M, checked: PropertySet, pulse: Arc<Pulse>) -> Self {
+impl Executor {
+    pub fn new(model: &DynModel, checked: PropertySet, pulse: Arc<Pulse>) -> Self {
         Self {
-            check: Check::new(M::PROPERTIES, checked, model.processes()),
-            model,
-            checked,
-            state: None,
-            spare: None,
-            moves: Moves::default(),
+            model: model.clone(),
+            daemon: model.daemon(),
+            machine: model.machine(),
+            check: Check::new(model.properties(), checked, model.processes()),
             regular: 0,
-            faults_listed: false,
-            chosen: Vec::new(),
+            faults_end: None,
+            timers_listed: false,
             waiting: Vec::new(),
+            served: Vec::new(),
             steps: 0,
             audit: Audit::Off,
-            expects_growth: false,
-            girth: Girth::UNMEASURED,
+            auditor: Auditor::default(),
             pulse,
-            halt_at: None,
+            halt: None,
             serial: 0,
             tick: Tick(0),
         }
     }
 
-    pub fn model(&self) -> &M {
+    /// An executor of the same model and properties, for steps that are no part of this run.
+    pub fn fork(&self) -> Self {
+        Self::new(&self.model, self.checked(), Arc::default())
+    }
+
+    pub fn model(&self) -> &DynModel {
         &self.model
     }
 
     pub fn checked(&self) -> PropertySet {
-        self.checked
+        self.check.on()
     }
 
-    /// Changes the parameters for the next run.
-    pub fn set_model(&mut self, model: M) {
-        self.check.set_processes(model.processes());
-        self.model = model;
-    }
-
-    #[inline]
-    pub fn state(&self) -> &M::State {
-        self.state.as_ref().expect("the run has started")
-    }
-
-    /// Whether there is a state: a start can fail before it gives one.
-    pub fn has_started(&self) -> bool {
-        self.state.is_some()
+    /// Changes the parameters and the properties for the next run.
+    pub fn set_model(&mut self, model: &DynModel, checked: PropertySet) {
+        self.check.configure(checked, model.processes());
+        self.machine.set_model(model);
+        (self.model, self.daemon) = (model.clone(), model.daemon());
     }
 
     /// Runs `body`, which starts and steps this executor, and turns a panic into a failure.
     pub fn guarded<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T, Failure>) -> Result<T, Failure> {
-        let result = guard(|| body(self));
-        self.pulse.rest();
-        // A handler whose precondition has failed may well go on to panic.
-        result.map_err(|failure| match (&failure, self.check.failed) {
-            (Failure::Panic { .. }, Some(property)) => Failure::Violation(property),
-            _ => failure,
+        let result = Arc::clone(&self.pulse).attend(|| guard(|| body(self)));
+        result.map_err(|failure| match (failure, self.check.failed, &self.halt) {
+            // A handler whose precondition has failed may well go on to panic.
+            (Failure::Panic { .. }, Some(property), _) => Failure::Violation(property),
+            (Failure::Hang, _, Some(halt)) => halt.failure.clone(),
+            (failure, ..) => failure,
         })
     }
 
     /// Begins a run, with `answer` making the choices of the start.
     pub fn start(&mut self, answer: &mut dyn FnMut(&Question) -> u64) -> Result<(), Failure> {
-        (self.state, self.steps, self.tick, self.check.failed) = (None, 0, Tick(0), None);
-        (self.serial, self.check.footprint) = (self.serial.wrapping_add(1), None);
-        self.girth = Girth::UNMEASURED;
-        self.waiting.clear();
-        self.waiting.resize(self.check.marks.len(), 0);
-        self.pulse.set_wary(self.audit != Audit::Off || self.halt_at.is_some());
+        (self.steps, self.tick, self.serial) = (0, Tick(0), self.serial.wrapping_add(1));
+        self.pulse.set_wary(self.audit != Audit::Off || self.halt.is_some());
         self.next_tick();
-        self.halt()?;
-        let (mut tick, mut answers) = (self.tick, Vec::new());
-        self.state = Some(self.model.start(&mut Choose::new(&mut |question| {
+        self.halted()?;
+        self.start_audited(answer)
+    }
+
+    pub(super) fn begin(&mut self, answer: &mut dyn FnMut(&Question) -> u64) -> Result<(), Failure> {
+        self.check.reset();
+        self.waiting.clear();
+        self.served.clear();
+        let Self { machine, check, tick, halt, pulse, serial, .. } = self;
+        let mut answer = |question: &Question| {
             let index = answer(question);
             tick.0 += 1;
-            if self.halt_at == Some(tick) {
-                std::panic::resume_unwind(Box::new(Halt));
+            if halt.as_ref().is_some_and(|halt| halt.tick == *tick) {
+                std::panic::resume_unwind(Box::new(Halted));
             }
-            self.pulse.beat(self.serial, tick);
-            answers.extend((self.audit != Audit::Off).then_some(index));
+            pulse.beat(*serial, *tick);
             index
-        })));
-        self.tick = tick;
-        if self.audit == Audit::Off {
-            return self.settle(PropertySet::default());
-        }
-        self.audit_start(&answers)
+        };
+        machine.start(&mut Choose::new(&mut answer), check);
+        self.settle(false)
     }
 
     /// Like [`start`](Self::start), and appends the answers to `record`.
@@ -174,107 +137,126 @@ impl<M: Model> Executor<M> {
         })
     }
 
+    /// Makes the run on `tape` again. `before` sees each step before it is made.
+    pub fn follow(&mut self, tape: &Tape, mut before: impl FnMut(&Self, &[u32])) -> Result<(), Failure> {
+        self.start(&mut tape.answers())?;
+        tape.steps().try_for_each(|step| {
+            if !self.lists(step) {
+                return Err(Failure::Nondeterminism("a move that was enabled once is not".into()));
+            }
+            before(self, step);
+            self.step(step)
+        })
+    }
+
     #[inline]
     fn next_tick(&mut self) {
         self.tick.0 += 1;
         self.pulse.beat(self.serial, self.tick);
     }
 
-    /// Reports a hang if this is the tick that is known to hang.
-    pub(super) fn halt(&self) -> Result<(), Failure> {
-        if self.halt_at == Some(self.tick) { Err(Failure::Hang) } else { Ok(()) }
+    /// Fails if this is the tick that no run comes back from.
+    pub(super) fn halted(&self) -> Result<(), Failure> {
+        if self.halt.as_ref().is_some_and(|halt| halt.tick == self.tick) {
+            Err(Failure::Hang)
+        } else {
+            Ok(())
+        }
     }
 
-    /// Whether the next step is the one that is known to hang.
+    /// Whether the next step is the one that no run comes back from.
     pub fn halts_next(&self) -> bool {
-        self.halt_at == Some(Tick(self.tick.0 + 1))
+        self.halt.as_ref().is_some_and(|halt| halt.tick == Tick(self.tick.0 + 1))
     }
 
-    /// Makes a step, given as indices into `moves`, and checks the step and the new state.
+    /// Makes a step, given as positions among the moves, and checks the step and the new state.
     #[inline]
     pub fn step(&mut self, step: &[u32]) -> Result<(), Failure> {
         self.steps += 1;
         self.next_tick();
-        if self.pulse.is_wary() { self.audited_step(step) } else { self.advance(step) }
+        if self.pulse.is_wary() { self.step_audited(step) } else { self.advance(step) }
     }
 
     #[inline(never)]
     pub(super) fn advance(&mut self, step: &[u32]) -> Result<(), Failure> {
-        let must_be_inside = if !Self::HAS_CLOSURE || self.is_fault(step) {
-            PropertySet::default()
-        } else {
-            self.check.inside
-        };
-        let state = self.state.as_mut().expect("the run has started");
-        make_step(&self.model, state, &self.moves, step, &mut self.chosen, &mut self.check);
-        match self.check.failed {
-            Some(property) => Err(Failure::Violation(property)),
-            None => self.settle_here(must_be_inside),
-        }
+        let moved = !self.is_fault(step);
+        self.machine.step(step, &mut self.check);
+        self.settle(moved)
     }
 
-    #[inline(never)]
-    pub(super) fn settle(&mut self, must_be_inside: PropertySet) -> Result<(), Failure> {
-        self.settle_here(must_be_inside)
-    }
-
-    /// Checks the state and lists its moves.
+    /// Judges the state and lists its moves.
     #[inline(always)]
-    fn settle_here(&mut self, must_be_inside: PropertySet) -> Result<(), Failure> {
-        let state = self.state.as_ref().expect("the run has started");
-        let footprint = self.check.footprint.take();
-        if let Some(footprint) = footprint {
-            if self.faults_listed {
-                self.moves.truncate(self.regular);
-            }
-            self.model.moves_after(state, footprint, &mut self.moves);
+    fn settle(&mut self, moved: bool) -> Result<(), Failure> {
+        let Self { machine, check, waiting, served, .. } = self;
+        if check.failed.is_none() {
+            check.judge(moved, |check| machine.inspect(check));
         }
-        self.check.begin_state(must_be_inside);
-        self.model.check(state, &mut self.check);
-        if let Some(property) = self.check.failed {
+        if let Some(property) = check.failed {
             return Err(Failure::Violation(property));
         }
-        match (&mut self.waiting[..], &self.check.marks[..]) {
-            ([waiting], [mark]) => *waiting = mark.waiting(*waiting),
-            (waiting, marks) => {
-                waiting.iter_mut().zip(marks).for_each(|(who, mark)| *who = mark.waiting(*who))
-            }
+        if served.len() != check.marks.len() {
+            waiting.resize(check.marks.len(), 0);
+            served.resize(check.marks.len(), 0);
         }
-        if footprint.is_none() {
-            self.moves.list(&self.model, state);
+        for ((who, served), mark) in waiting.iter_mut().zip(served).zip(&check.marks) {
+            (*served, *who) = (*served | *who & mark.goal, mark.waiting(*who));
         }
-        (self.regular, self.faults_listed) = (self.moves.len(), false);
-        if self.moves.any_owed {
-            return Ok(());
+        let offers = machine.list(check, self.regular);
+        (self.regular, self.faults_end, self.timers_listed) = (offers.list.len(), None, false);
+        match check.bad_end(offers, self.regular > 0, || check.first_waiting(waiting)) {
+            None => Ok(()),
+            Some(BadEnd::Deadlock(property)) => Err(Failure::Deadlock(property)),
+            Some(BadEnd::DeadEnd(property)) => Err(self.starved(&self.waiting, Failure::DeadEnd(property))),
         }
-        self.first_waiting(&self.waiting).map_or(Ok(()), |property| Err(Failure::DeadEnd(property)))
     }
 
-    pub fn checkpoint(&self) -> Checkpoint<M> {
+    /// `failure`, which leaves these `waiting` for ever; unless each is a later report that is no longer made.
+    /// Reports are told apart by their order, so then nobody can say whose wait it is.
+    #[cold]
+    pub fn starved(&self, waiting: &[u64], failure: Failure) -> Failure {
+        let Some(property) = failure.property() else { return failure };
+        let mut marks = self
+            .check
+            .marks
+            .iter()
+            .zip(waiting)
+            .enumerate()
+            .filter(|(at, _)| self.check.owner(*at) == property);
+        if marks.any(|(at, (mark, who))| {
+            who & if self.check.place(at).0 == 0 { u64::MAX } else { mark.reported } != 0
+        }) {
+            return failure;
+        }
+        let name = self.model.properties()[property.index()].name;
+        let message = format!(
+            "`{name}` is reported fewer times than before, while a later report waits. Make the same reports in every state"
+        );
+        Failure::Panic { message, location: None }
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint {
-            state: self.state().clone(),
-            inside: self.check.inside,
+            state: self.machine.state(),
+            inside: self.check.inside.clone(),
             waiting: self.waiting.clone(),
-            moves: self.moves.clone(),
-            listed: (self.regular, self.faults_listed),
         }
     }
 
-    /// Goes back to `checkpoint`. The count of steps stays.
-    pub fn rewind(&mut self, checkpoint: &Checkpoint<M>) {
-        match &mut self.state {
-            Some(state) => state.clone_from(&checkpoint.state),
-            none => *none = Some(checkpoint.state.clone()),
-        }
-        (self.check.inside, self.check.failed) = (checkpoint.inside, None);
+    /// Goes back to `checkpoint`, which no audit can follow. The count of steps stays.
+    pub fn rewind(&mut self, checkpoint: &Checkpoint) {
+        self.machine.restore(&checkpoint.state);
+        self.relist();
+        self.check.inside.clone_from(&checkpoint.inside);
         self.waiting.clone_from(&checkpoint.waiting);
-        self.moves.clone_from(&checkpoint.moves);
-        (self.regular, self.faults_listed) = checkpoint.listed;
+        self.served.clear();
+        self.check.marks.resize(self.check.marks.len().max(self.waiting.len()), Default::default());
     }
 
-    /// The first property for which somebody in `waiting` waits.
-    pub fn first_waiting(&self, waiting: &[u64]) -> Option<PropertyId> {
-        waiting.iter().position(|who| *who != 0).map(|mark| self.check.owners()[mark])
+    /// Lists the moves of a state that has been put into the machine.
+    pub fn relist(&mut self) {
+        self.check.reset();
+        let offers = self.machine.list(&mut self.check, 0);
+        (self.regular, self.faults_end, self.timers_listed) = (offers.list.len(), None, false);
     }
 
     /// Takes those who no longer wait out of `waited`, and says whether anybody is left.
@@ -284,10 +266,7 @@ impl<M: Model> Executor<M> {
             *waited &= waiting;
             *waited
         };
-        match (waited, &self.waiting[..]) {
-            ([waited], [waiting]) => keep((waited, waiting)) != 0,
-            (waited, waiting) => waited.iter_mut().zip(waiting).map(keep).fold(0, |any, who| any | who) != 0,
-        }
+        waited.iter_mut().zip(&self.waiting).map(keep).fold(0, |any, who| any | who) != 0
     }
 
     #[inline]
@@ -295,48 +274,93 @@ impl<M: Model> Executor<M> {
         self.waiting.iter().any(|who| *who != 0)
     }
 
+    /// Whether somebody in `waiting` waits for `property`.
+    pub fn waits_for(&self, waiting: &[u64], property: PropertyId) -> bool {
+        waiting.iter().enumerate().any(|(mark, who)| *who != 0 && self.check.owner(mark) == property)
+    }
+
+    /// The properties for which a wait has ended in this run.
+    pub fn served(&self) -> PropertySet {
+        self.served
+            .iter()
+            .enumerate()
+            .filter(|(_, who)| **who != 0)
+            .map(|(mark, _)| self.check.owner(mark))
+            .collect()
+    }
+
+    /// The moves that are listed so far.
     #[inline]
-    pub fn within_bounds(&self) -> bool {
-        self.model.within_bounds(self.state())
+    pub fn offers(&self) -> &[Offer] {
+        &self.machine.offers().list
+    }
+
+    /// How many regular moves are enabled.
+    #[inline]
+    pub fn regular(&self) -> usize {
+        self.regular
     }
 
     #[inline]
     pub fn is_fault(&self, step: &[u32]) -> bool {
-        step[0] as usize >= self.regular
+        (self.regular..self.faults_end.unwrap_or(0)).contains(&(step[0] as usize))
     }
 
-    /// The enabled moves, without the faults.
+    /// The regular moves.
     #[inline]
     pub fn menu(&self) -> Menu<'_> {
-        Menu { owed_from: self.moves.owed_from, ..Menu::new(&self.model, &self.moves.offers[..self.regular]) }
+        let offers = self.machine.offers();
+        Menu {
+            offers: &offers.list[..self.regular],
+            owed_from: offers.owed_from,
+            daemon: self.daemon,
+            model: &self.model,
+        }
     }
 
-    /// The faults that can strike. In a step, their indices follow those of [`Self::menu`].
+    /// The positions of the faults that can strike.
+    pub fn faults(&mut self) -> Range<usize> {
+        self.regular..*self.faults_end.get_or_insert_with(|| self.machine.list_faults().list.len())
+    }
+
+    /// The faults, counted from 0.
     pub fn fault_menu(&mut self) -> Menu<'_> {
-        if !std::mem::replace(&mut self.faults_listed, true) {
-            self.moves.list_faults(&self.model, self.state.as_ref().expect("the run has started"));
+        let faults = self.faults();
+        Menu { offers: &self.offers()[faults], owed_from: 0, daemon: Daemon::Central, model: &self.model }
+    }
+
+    /// The positions of the withheld timers whose turn it is. One may fire only if [`Self::time_passes`].
+    pub fn timers(&mut self) -> Range<usize> {
+        let first = self.faults().end;
+        if !std::mem::replace(&mut self.timers_listed, true) && self.machine.offers().any_withheld {
+            self.machine.list_timers();
         }
-        Menu { daemon: Daemon::Central, ..Menu::new(&self.model, &self.moves.offers[self.regular..]) }
+        first..self.offers().len()
+    }
+
+    /// Whether timers fire for free here: nothing else is owed, or what is owed only goes round in a circle.
+    pub fn time_passes(&self) -> bool {
+        self.machine.offers().any_withheld && (!self.machine.offers().any_owed || calm::goes_round(self))
     }
 
     /// Whether `step`, recorded in an earlier run, names moves that are there now.
-    pub fn offers(&mut self, step: &[u32]) -> bool {
-        if self.is_fault(step) {
-            self.fault_menu();
-        }
-        step.iter().all(|&at| (at as usize) < self.moves.len())
+    pub fn lists(&mut self, step: &[u32]) -> bool {
+        let last = step[step.len() - 1] as usize;
+        last < self.regular || last < self.faults().end || last < self.timers().end
     }
 
-    /// The index of `wanted` among the moves and faults.
+    /// The position of the move `listed`, if it can be made.
     ///
     /// The search begins at `hint`, so that finding a subset's moves in order takes one pass.
-    pub fn find(&mut self, wanted: &M::Move, hint: usize) -> Option<u32> {
-        let among = |moves: &Moves<M::Move>, from: usize| {
-            moves.items.get(from..)?.iter().position(|item| item == wanted).map(|at| (from + at) as u32)
-        };
-        among(&self.moves, hint).or_else(|| {
-            self.fault_menu();
-            among(&self.moves, 0)
+    pub fn find(&mut self, listed: &AnyData, hint: usize) -> Option<u32> {
+        self.machine.position(listed, hint).filter(|at| (*at as usize) < self.regular).or_else(|| {
+            self.timers();
+            self.machine.position(listed, 0).filter(|at| self.can_make(*at))
         })
+    }
+
+    /// Whether the move that is listed `at` this position can be made.
+    pub fn can_make(&self, at: u32) -> bool {
+        (at as usize) < self.faults_end.unwrap_or(self.regular) || self.time_passes()
     }
 }

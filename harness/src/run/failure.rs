@@ -1,6 +1,6 @@
 //! The ways in which a run can fail.
 
-use crate::model::PropertyId;
+use crate::model::{Error, PropertyId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
@@ -13,6 +13,10 @@ pub enum Failure {
         property: PropertyId,
         start: usize,
     },
+    /// There is no move, and the state is no proper end.
+    Deadlock(PropertyId),
+    /// Somebody waits, and the owed moves and the timers were not seen to end that. It proves nothing.
+    Undecided(PropertyId),
     Panic {
         message: String,
         location: Option<String>,
@@ -21,19 +25,23 @@ pub enum Failure {
     Hang,
     /// The same step gave two results; the text says how they differ.
     Nondeterminism(String),
-    /// The state has grown to this many bytes.
-    Growth(usize),
-    /// The choice with this name has no options.
+    /// The state is too large to go on with.
+    Growth,
+    /// The choice with this name has no options, so these choices make no run.
     NoStart(&'static str),
+    /// The model cannot be searched.
+    Refused(Error),
 }
 
 impl Failure {
     /// The property that is broken, unless the model itself is.
     pub fn property(&self) -> Option<PropertyId> {
         match self {
-            Self::Violation(property) | Self::DeadEnd(property) | Self::Loop { property, .. } => {
-                Some(*property)
-            }
+            Self::Violation(property)
+            | Self::DeadEnd(property)
+            | Self::Loop { property, .. }
+            | Self::Deadlock(property)
+            | Self::Undecided(property) => Some(*property),
             _ => None,
         }
     }

@@ -1,89 +1,95 @@
-//! Weak fairness: judging a loop, and scheduling so as to make one fair.
+//! What makes a loop fair.
+//!
+//! A weak task must be served or disabled somewhere on it. A strong one that is enabled anywhere must be served.
 
-use crate::model::{Daemon, Menu, Offer, Task};
-use std::hint::select_unpredictable;
+use super::{Executor, Failure};
+use crate::model::{TaskName, Tasks};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 
-/// Tracks which tasks have been enabled in every state of a stretch and have never moved.
-/// A loop is fair if there is none.
+/// A state and a step from it, as fairness sees them.
+pub struct Moment {
+    tasks: Arc<Tasks>,
+    served: FxHashSet<TaskName>,
+    renamed: Vec<(TaskName, TaskName)>,
+}
+
+impl Moment {
+    /// `executor`, whose tasks are `tasks`, is about to make `step`.
+    pub fn new(executor: &Executor, tasks: Arc<Tasks>, step: &[u32]) -> Self {
+        let has_names = tasks.enabled.iter().any(|task| task.name.is_some());
+        // A step that halts or panics ends the run, and what it would have renamed does not matter.
+        let renamed = || super::guard(|| Ok(executor.machine.renamed(step[0]))).unwrap_or_default();
+        Self {
+            served: tasks.served_by(step).cloned().collect(),
+            renamed: if has_names && !executor.halts_next() { renamed() } else { Vec::new() },
+            tasks,
+        }
+    }
+
+    pub fn of(executor: &Executor, step: &[u32]) -> Self {
+        Self::new(executor, Arc::new(executor.machine.tasks()), step)
+    }
+
+    /// What a `task` that is owed a move is called after the step, if it is still owed one.
+    pub fn carry(&self, task: &TaskName) -> Option<TaskName> {
+        let is_excused = !task.task.is_strong() && !self.tasks.enabled.contains(task);
+        let renamed =
+            || self.renamed.iter().find(|(old, _)| old == task).map_or(task, |(_, new)| new).clone();
+        (!is_excused && !self.served.contains(task)).then(renamed)
+    }
+}
+
+/// Judges a loop, moment by moment.
 #[derive(Default)]
-pub struct Ledger {
-    /// In order. `None` before the first state.
-    starved: Option<Vec<Task>>,
-    scratch: Vec<Task>,
+pub struct LoopJudge {
+    /// The weak tasks of the first state that are still owed a move: what each was called there, and is now.
+    weak: Option<Vec<(TaskName, TaskName)>>,
+    strong: FxHashSet<TaskName>,
+    served: FxHashSet<TaskName>,
 }
 
-impl Ledger {
-    /// Enters a state with its `enabled` tasks, and the tasks `credited` by steps from it.
-    pub fn enter(&mut self, enabled: impl Iterator<Item = Task>, credited: impl Iterator<Item = Task>) {
-        let sorted = |tasks: &mut dyn Iterator<Item = Task>, into: &mut Vec<Task>| {
-            into.clear();
-            into.extend(tasks);
-            into.sort_unstable();
+impl LoopJudge {
+    pub fn enter(&mut self, moment: &Moment) {
+        let is_strong = |task: &&TaskName| task.task.is_strong();
+        let first = || {
+            moment
+                .tasks
+                .enabled
+                .iter()
+                .filter(|task| !is_strong(task))
+                .map(|task| (task.clone(), task.clone()))
+                .collect()
         };
-        sorted(&mut { enabled }, &mut self.scratch);
-        let starved = self.starved.get_or_insert_with(|| self.scratch.clone());
-        starved.retain(|task| self.scratch.binary_search(task).is_ok());
-        sorted(&mut { credited }, &mut self.scratch);
-        starved.retain(|task| self.scratch.binary_search(task).is_err());
+        self.weak
+            .get_or_insert_with(first)
+            .retain_mut(|(_, task)| moment.carry(task).map(|new| *task = new).is_some());
+        self.strong.extend(moment.tasks.enabled.iter().filter(is_strong).cloned());
+        self.served.extend(moment.served.iter().filter(is_strong).cloned());
     }
 
-    pub fn starved(&self) -> &[Task] {
-        self.starved.as_deref().unwrap_or_default()
+    /// The strong tasks that have been enabled and never served.
+    pub fn starved_strong(&self) -> impl Iterator<Item = &TaskName> {
+        self.strong.difference(&self.served)
     }
 
+    /// Whether repeating the moments for ever starves no task.
     pub fn is_fair(&self) -> bool {
-        self.starved.as_ref().is_some_and(Vec::is_empty)
-    }
-}
-
-/// Runs the owed moves in turn. Its choices depend only on the state and on whose turn it is, so a
-/// system that never goes quiet ends in a loop, and that loop is fair.
-pub struct Rota {
-    /// Decides between a task's alternatives, and whether a daemon takes whole sets.
-    habit: u64,
-    last: u64,
-}
-
-impl Rota {
-    pub fn new(habit: u64) -> Self {
-        Self { habit, last: 0 }
+        let Some(weak) = &self.weak else { return false };
+        // A task that comes round under another name may be served in a later lap.
+        let next_lap: FxHashMap<_, _> = weak.iter().map(|(first, now)| (first, now)).collect();
+        let starves = |task| {
+            std::iter::successors(Some(task), |task| next_lap.get(task).copied())
+                .nth(weak.len() + 1)
+                .is_some()
+        };
+        self.starved_strong().next().is_none() && !next_lap.keys().copied().any(starves)
     }
 
-    /// The next step. It is empty if nothing is owed.
-    pub fn pick(&mut self, menu: &Menu, step: &mut Vec<u32>) {
-        // Turns go round a circle of numbers, and a move that is not owed has the last place on it.
-        let last = self.last;
-        let distance = |offer: &Offer| {
-            offer.task.map_or(u64::MAX, |task| task.turn(offer.process).wrapping_sub(last).wrapping_sub(2))
-        };
-        let (mut nearest, mut first, mut count) = (u64::MAX, 0, 0);
-        for (at, offer) in menu.offers.iter().enumerate() {
-            let (nearer, same) = (distance(offer) < nearest, distance(offer) == nearest);
-            (first, count) = select_unpredictable(nearer, (at, 1), (first, count + usize::from(same)));
-            nearest = nearest.min(distance(offer));
-        }
-        step.clear();
-        if nearest == u64::MAX {
-            return;
-        }
-        self.last = last.wrapping_add(nearest).wrapping_add(2);
-        let habitual = |range: std::ops::Range<usize>, wanted: &dyn Fn(&Offer) -> bool| {
-            let mut candidates = range.filter(|&at| wanted(&menu.offers[at]));
-            candidates.nth((self.habit >> 1) as usize % candidates.clone().count().max(1))
-        };
-        let its_turn = |offer: &Offer| distance(offer) == nearest;
-        if menu.daemon == Daemon::Synchronous || menu.daemon == Daemon::Distributed && self.habit & 1 == 1 {
-            menu.compose(step, |group| {
-                let owed = habitual(group.clone(), &its_turn)
-                    .or_else(|| habitual(group.clone(), &|offer| offer.task.is_some()));
-                (owed.unwrap_or(group.start), owed.is_some())
-            });
-        } else {
-            step.push(if count == 1 {
-                first
-            } else {
-                habitual(first..menu.offers.len(), &its_turn).unwrap_or(first)
-            } as u32);
-        }
+    /// The failure, if the loop is fair and somebody has `waited` all along it. `executor` is at its end, and
+    /// it began after `start` steps.
+    pub fn verdict(&self, executor: &Executor, waited: &[u64], start: usize) -> Result<(), Failure> {
+        let starved = executor.check.first_waiting(waited).filter(|_| self.is_fair());
+        starved.map_or(Ok(()), |property| Err(executor.starved(waited, Failure::Loop { property, start })))
     }
 }

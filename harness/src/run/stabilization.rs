@@ -1,7 +1,7 @@
 //! How long a run takes to become legitimate.
 
 use super::Executor;
-use crate::model::{Model, Pid, PropertyId, PropertyKind};
+use crate::model::{Pid, PropertyId, PropertyKind};
 use serde::Serialize;
 
 /// The time from the start, or from the last fault, to the first legitimate state.
@@ -16,9 +16,8 @@ pub struct Stabilization {
 }
 
 /// Whether the state of `executor` is legitimate by the convergence `property`.
-pub fn is_legitimate<M: Model>(executor: &Executor<M>, property: PropertyId) -> bool {
-    let mut marks = executor.check.owners().iter().zip(&executor.waiting);
-    marks.any(|(owner, waiting)| *owner == property && *waiting == 0)
+pub fn is_legitimate(executor: &Executor, property: PropertyId) -> bool {
+    !executor.waits_for(&executor.waiting, property)
 }
 
 /// Times the first convergence property that is checked.
@@ -31,14 +30,14 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub fn new<M: Model>(executor: &Executor<M>) -> Option<Self> {
-        let mut checked = executor.checked().among(M::PROPERTIES);
+    pub fn new(executor: &Executor) -> Option<Self> {
+        let mut checked = executor.checked().among(executor.model().properties());
         let (property, _) = checked.find(|(_, property)| property.kind == PropertyKind::Convergence)?;
         Some(Self { property, time: Stabilization::default(), stopped: false, due: Vec::new() })
     }
 
     /// Counts `step`, which `executor` is about to make.
-    pub fn count<M: Model>(&mut self, executor: &Executor<M>, step: &[u32]) {
+    pub fn count(&mut self, executor: &Executor, step: &[u32]) {
         if executor.is_fault(step) {
             (self.time, self.stopped) = (Stabilization::default(), false);
             return self.due.clear();
@@ -47,8 +46,8 @@ impl Stopwatch {
         if self.stopped {
             return;
         }
-        let offers = executor.menu().offers;
-        let mut enabled: Vec<Pid> = offers.iter().map(|offer| offer.process).collect();
+        let offers = executor.offers();
+        let mut enabled: Vec<Pid> = offers[..executor.regular()].iter().map(|offer| offer.process).collect();
         enabled.sort_unstable();
         self.due.retain(|process| enabled.binary_search(process).is_ok());
         if self.due.is_empty() {
@@ -62,7 +61,7 @@ impl Stopwatch {
     }
 
     /// The time, if the run has become legitimate.
-    pub fn result<M: Model>(&self, executor: &Executor<M>) -> Option<Stabilization> {
+    pub fn result(&self, executor: &Executor) -> Option<Stabilization> {
         (self.stopped || is_legitimate(executor, self.property)).then_some(self.time)
     }
 }

@@ -51,6 +51,13 @@ impl Tape {
         (0..self.len()).map(|index| self.step(index))
     }
 
+    /// The start and the first `steps` steps.
+    pub fn beginning(&self, steps: usize) -> Self {
+        let mut beginning = self.clone();
+        beginning.truncate(steps);
+        beginning
+    }
+
     /// Answers the choices of a start as they were recorded, and with the first option after that.
     pub fn answers(&self) -> impl FnMut(&crate::model::Question) -> u64 {
         let mut recorded = self.start.iter();

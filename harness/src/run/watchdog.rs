@@ -4,11 +4,12 @@
 //! the schedule that led to a hang is recovered by running again up to the tick at which it stalled.
 
 use super::memory::Gauge;
+use super::{Failure, internal_error, lock};
 use crate::model::Error;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 const VARIABLE: &str = "SCHEDFUZZ_STEP_TIMEOUT";
@@ -16,6 +17,8 @@ const VARIABLE: &str = "SCHEDFUZZ_STEP_TIMEOUT";
 thread_local! {
     /// On a supervised thread, the pulse that [`aside`] beats.
     static OWN_PULSE: OnceCell<Arc<Pulse>> = const { OnceCell::new() };
+    /// The watched pulse of the model code that this thread is running.
+    static ATTENDED: RefCell<Option<Arc<Pulse>>> = const { RefCell::new(None) };
 }
 
 /// How long model code may run without returning.
@@ -56,6 +59,9 @@ pub struct Pulse {
     wary: AtomicBool,
     /// Whether memory has surged since the thread last asked.
     surged: AtomicBool,
+    is_watched: AtomicBool,
+    /// What the thread has stopped for good at, rather than abort the process.
+    last_words: Mutex<Option<Failure>>,
 }
 
 impl Pulse {
@@ -73,6 +79,15 @@ impl Pulse {
     #[inline]
     pub fn rest(&self) {
         self.beat.store(0, Relaxed);
+    }
+
+    /// Runs `body`, which beats this pulse.
+    pub fn attend<T>(self: Arc<Self>, body: impl FnOnce() -> T) -> T {
+        let outer = self.is_watched.load(Relaxed).then(|| ATTENDED.replace(Some(Arc::clone(&self))));
+        let result = body();
+        outer.into_iter().for_each(|outer| ATTENDED.set(outer));
+        self.rest();
+        result
     }
 
     /// Shows life without leaving the tick.
@@ -111,11 +126,27 @@ pub fn aside<T>(body: impl FnOnce() -> T) -> T {
     OWN_PULSE.with(|pulse| pulse.get_or_init(Arc::default).aside(body))
 }
 
+/// Tells the watchdog of `failure` and stops this thread for good. It returns if nobody watches.
+pub(super) fn give_up(failure: Failure) {
+    let Some(pulse) = ATTENDED.take() else { return };
+    *lock(&pulse.last_words) = Some(failure);
+    loop {
+        std::thread::park();
+    }
+}
+
+/// The point of a run that no thread comes back from, and why.
+#[derive(Clone, Debug)]
+pub struct Halt {
+    pub tick: Tick,
+    pub failure: Failure,
+}
+
 /// Where a thread got stuck.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Stall {
     pub job: u64,
-    pub tick: Tick,
+    pub halt: Halt,
 }
 
 /// Looks at pulses once in each [`Self::PERIOD`]. It counts looks, not time, so that a suspended
@@ -132,6 +163,7 @@ impl Watchdog {
 
     pub fn new(pulses: &[Arc<Pulse>]) -> Result<Self, Error> {
         let patience = step_timeout()?.as_millis().div_ceil(Self::PERIOD.as_millis()).max(1);
+        pulses.iter().for_each(|pulse| pulse.is_watched.store(true, Relaxed));
         let watched = pulses.iter().map(|pulse| (Arc::clone(pulse), 0, 0)).collect();
         Ok(Self { watched, patience, memory: Gauge::default() })
     }
@@ -146,11 +178,16 @@ impl Watchdog {
             let beat = pulse.beat.load(Relaxed);
             *looks = if beat != 0 && beat == std::mem::replace(last, beat) { *looks + 1 } else { 0 };
         }
-        let stalled = self.watched.iter().filter(|(_, _, looks)| *looks >= self.patience);
-        let stalls =
-            stalled.map(|(pulse, beat, _)| Stall { job: pulse.job.load(Relaxed), tick: Tick(*beat as u32) });
+        let stalls = self.watched.iter().filter_map(|(pulse, _, looks)| {
+            let failure =
+                lock(&pulse.last_words).clone().or((*looks >= self.patience).then_some(Failure::Hang))?;
+            Some(Stall {
+                job: pulse.job.load(Relaxed),
+                halt: Halt { tick: Tick(pulse.beat.load(Relaxed) as u32), failure },
+            })
+        });
         match stalls.min_by_key(|stall| stall.job) {
-            Some(Stall { tick: Tick::ASIDE, .. }) => Err(Error::new(format!(
+            Some(Stall { halt: Halt { tick: Tick::ASIDE, .. }, .. }) => Err(Error::new(format!(
                 "the model's `prepare`, `draw` or `without` does not return {}",
                 patience()
             ))),
@@ -179,9 +216,11 @@ pub fn supervise<T: Send + 'static>(
         match answered.recv_timeout(Watchdog::PERIOD) {
             Ok(result) => return Ok(Ok(result)),
             Err(RecvTimeoutError::Timeout) => meanwhile(),
-            Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(
-                thread.join().expect_err("a thread that ends without a panic answers"),
-            ),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(internal_error(
+                    &*thread.join().expect_err("a thread that ends without a panic answers"),
+                ));
+            }
         }
         if let Some(stall) = watchdog.look()? {
             return Ok(Err(stall));
@@ -191,15 +230,15 @@ pub fn supervise<T: Send + 'static>(
 
 /// Runs `work`. If it stalls, runs it again with the tick at which it must stop.
 pub fn watched<T: Send + 'static>(
-    work: impl Fn(Arc<Pulse>, Option<Tick>) -> T + Send + Sync + 'static,
+    work: impl Fn(Arc<Pulse>, Option<Halt>) -> T + Send + Sync + 'static,
 ) -> Result<T, Error> {
-    let (work, mut halt_at) = (Arc::new(work), None);
+    let (work, mut halt) = (Arc::new(work), None);
     loop {
-        let (work, pulses) = (Arc::clone(&work), [Arc::<Pulse>::default()]);
+        let (work, pulses, known) = (Arc::clone(&work), [Arc::<Pulse>::default()], Option::clone(&halt));
         let pulse = Arc::clone(&pulses[0]);
-        match supervise(&pulses, move || work(pulse, halt_at), || ())? {
+        match supervise(&pulses, move || work(pulse, known), || ())? {
             Ok(result) => return Ok(result),
-            Err(stall) if halt_at.is_none() => halt_at = Some(stall.tick),
+            Err(stall) if halt.is_none() => halt = Some(stall.halt),
             Err(_) => return Err(Error::new("the model hangs, at a different place each time")),
         }
     }

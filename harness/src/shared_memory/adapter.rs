@@ -3,7 +3,7 @@
 use super::{Fairness, Graph, Setting, SharedMemory, Start, Step, System};
 use crate::model::{
     Algorithm, Check, Choose, Daemon, Draw, Kind, Layout, Model, Moves, Narration, Offer, Owner, Pid,
-    Property, PropertyId, Question, Scene, Task, Value, each_start, kind_names, kind_of, params,
+    Property, PropertyId, Question, Scene, Sequences, Task, Value, kind_names, kind_of, params,
 };
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -83,7 +83,9 @@ impl<A: SharedMemory> Shared<A> {
                 values = values.saturating_mul(question.size);
                 0
             };
-            self.algorithm.arbitrary(place, &mut Choose::new(&mut first_option));
+            // A choice with no option ends the count.
+            Sequences::default()
+                .next(|_| self.algorithm.arbitrary(place, &mut Choose::new(&mut first_option)));
             sum.saturating_add(values)
         })
     }
@@ -179,14 +181,12 @@ impl<A: SharedMemory> Model for Shared<A> {
             return;
         }
         for place in self.graph.places() {
-            each_start(&mut Vec::new(), |choose| {
-                let garbage = self.algorithm.arbitrary(place, choose);
+            for garbage in Sequences::all(|choose| self.algorithm.arbitrary(place, choose)) {
                 if garbage != state.locals[place.me] {
                     faults
                         .push(Offer::local(place.me, None, CORRUPT), SharedMove::Corrupt(place.me, garbage));
                 }
-                true
-            });
+            }
         }
     }
 

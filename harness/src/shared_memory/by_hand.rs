@@ -1,16 +1,13 @@
 //! Running a shared-memory model by hand, for measurements and tests that no search makes.
 
 use super::{Configuration, Shared, SharedMemory, SharedMove};
-use crate::model::{Check, Model, Moves, Pid, each_start};
+use crate::model::{Check, Model, Moves, Pid, Sequences};
 
 /// The model must be [prepared](crate::Algorithm::prepare). No property is checked.
 impl<A: SharedMemory> Shared<A> {
     /// Calls `visit` with every initial state.
-    pub fn each_start(&self, mut visit: impl FnMut(Configuration<A::Local>)) {
-        each_start(&mut Vec::new(), |choose| {
-            visit(self.start(choose));
-            true
-        });
+    pub fn each_start(&self, visit: impl FnMut(Configuration<A::Local>)) {
+        Sequences::all(|choose| self.start(choose)).for_each(visit);
     }
 
     /// Makes one step, whatever the daemon: each process runs the first of its enabled rules that is

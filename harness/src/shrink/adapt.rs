@@ -1,61 +1,79 @@
 //! Fitting a trace to a model that has changed.
 
-use super::case::{Action, Step, resolve};
-use crate::model::{Error, Kind, Model, Offer, Pid, PropertyId, Question};
-use crate::run::{Audit, Executor, Tape, watched};
-use crate::trace::{Labeller, Schedule, Trace, Verified, load_model, parse_step, verify};
+use super::lenient::make_legal;
+use crate::model::{DynModel, Error, Labeller, Listed, PropertyId};
+use crate::run::{Audit, Executor, Failure, Tape, watched};
+use crate::trace::{NamedMove, Recording, Trace, Verified, load_model, parse_step, replay};
 
 /// The same schedule with the outcome that it has now.
 ///
-/// Steps that are no longer possible are left out, and so are properties that no longer exist. A
-/// choice of the start that no longer fits takes the first option.
-pub fn adapt<M: Model>(trace: &Trace) -> Result<Verified, Error> {
+/// Steps that are no longer possible are left out, and so are properties that no longer exist. A message that
+/// is new in a channel is delivered when it is in the way. A choice of the start that no longer fits takes
+/// the first option.
+pub fn adapt(default: &DynModel, trace: &Trace) -> Result<Verified, Error> {
     let mut trace = trace.clone();
-    trace.properties.retain(|name| PropertyId::named(M::PROPERTIES, &name.text).is_ok());
-    let (model, checked) = load_model::<M>(&trace)?;
-    // No enabled move is like one of no process, so none stands in for a move that is gone.
-    let unlike = Offer::local(Pid(u16::MAX), None, Kind::default());
-    let named = |text| {
-        Ok(parse_step::<M>(text)?
-            .into_iter()
-            .map(|item| Action { item: Some(item), offer: unlike, rank: 0 })
-            .collect())
-    };
-    let steps: Vec<Step<M>> = trace.steps.iter().map(named).collect::<Result<_, Error>>()?;
-    let (old_loop, start) = (trace.loop_start, trace.start);
-    let (schedule, loop_start) = watched(move |pulse, halt_at| {
+    trace.properties.retain(|name| PropertyId::named(default.properties(), &name.text).is_ok());
+    let (model, checked) = load_model(default, &trace)?;
+    let (recording, loop_start, halt) = watched(move |pulse, halt| {
         let (mut executor, mut tape, mut loop_start) =
-            (Executor::new(model.clone(), checked, pulse), Tape::default(), None);
-        (executor.audit, executor.halt_at) = (Audit::Sampled, halt_at);
+            (Executor::new(&model, checked, pulse), Tape::default(), None);
+        (executor.audit, executor.halt) = (Audit::Sampled, halt);
         let result = executor.guarded(|executor| {
-            let (mut labeller, mut step) = (Labeller::default(), Vec::new());
-            executor.start_recording(&mut tape.start, |question: &Question| {
-                let label = labeller.label(question.process, question.name);
-                let entry = start.iter().find(|entry| entry.name == label);
-                entry.and_then(|entry| (question.index_of)(&entry.value.text).ok()).unwrap_or(0)
+            let mut labeller = Labeller::default();
+            executor.start_recording(&mut tape.start, |question| {
+                let label = labeller.label(question);
+                let entry = trace.start.iter().find(|entry| entry.name == label);
+                entry.and_then(|entry| question.find(&entry.value.text).ok()).unwrap_or(0)
             })?;
-            for (number, wanted) in steps.iter().enumerate() {
-                loop_start = loop_start.or((old_loop == Some(number)).then_some(tape.len()));
-                resolve(executor, wanted, &mut step);
-                if !step.is_empty() {
-                    tape.push(&step);
-                    executor.step(&step)?;
-                }
+            for (number, text) in trace.steps.iter().enumerate() {
+                loop_start = loop_start.or((trace.loop_start == Some(number)).then_some(tape.len()));
+                make(
+                    executor,
+                    &mut tape,
+                    parse_step(&model, text, model.processes()).map_err(Failure::Refused)?.into_vec(),
+                )?;
             }
             Ok(())
         });
-        (Schedule::from_tape(&model, checked, &tape, result.err(), halt_at), loop_start)
+        (Recording::of(&executor, tape, result.err()), loop_start, executor.halt)
     })?;
-    let verified = verify(&schedule)?;
+    if let Some(Failure::Refused(error)) = recording.failure {
+        return Err(error);
+    }
+    let verified = recording.verify(halt)?;
     // A loop that still closes and still starves somebody is still a violation.
     let looping = Trace {
-        loop_start: loop_start.filter(|start| *start < schedule.steps.len()),
+        loop_start: loop_start.filter(|start| *start < recording.tape.len()),
         ..verified.trace.clone()
     };
-    match crate::trace::replay::<M>(&looping, Audit::Off) {
-        Ok(replay) if schedule.failure.is_none() && replay.schedule.failure.is_some() => {
-            verify(&replay.schedule)
+    match replay(default, &looping, Audit::Off) {
+        Ok(replay) if recording.failure.is_none() && replay.recording.failure.is_some() => {
+            replay.recording.verify(None)
         }
         _ => Ok(verified),
     }
+}
+
+/// Makes those of the `wanted` moves that it can, as one step.
+fn make(executor: &mut Executor, tape: &mut Tape, wanted: Vec<NamedMove>) -> Result<(), Failure> {
+    let mut step = Vec::new();
+    for named in wanted {
+        while let Ok(Listed::After(first)) =
+            named.value.as_ref().map(|value| executor.machine.as_listed(value))
+            && let Some(at) = executor.find(&first, 0)
+        {
+            tape.push(&[at]);
+            executor.step(&[at])?;
+        }
+        match named.find(executor, 0) {
+            Some(at) => step.push(at),
+            None => _ = named.value.map_err(Failure::Refused)?,
+        }
+    }
+    make_legal(executor, &mut step);
+    if step.is_empty() {
+        return Ok(());
+    }
+    tape.push(&step);
+    executor.step(&step)
 }

@@ -4,20 +4,25 @@
 //! steps and not in time, so the same trace shrinks to the same result on every machine.
 
 mod adapt;
+mod breadth_first;
 mod case;
+mod lenient;
 mod passes;
-mod shortcut;
-mod wander;
+mod resample;
+mod shrinker;
+mod smaller;
+mod stages;
 
-pub use adapt::adapt;
+pub(crate) use adapt::adapt;
 
-use crate::model::{Error, Model};
+use crate::model::{DynModel, Error, Model};
 use crate::run::{Audit, Control, Pulse, lock, supervise};
-use crate::trace::{Replay, Replayed, Trace, Verified, replay, verify};
-use case::Bench;
+use crate::trace::{Replay, Replayed, Trace, Verified, replay};
+use shrinker::Shrinker;
 use std::sync::{Arc, Mutex};
 
-/// Shrinks `trace`, keeping the property that it breaks, the daemon, and every parameter that is never drawn.
+/// Shrinks `trace`. It keeps the property that it breaks, the daemon and every parameter that is never drawn,
+/// and stays within the assumptions that the failure was found under.
 ///
 /// `improved` gets the best trace so far, several times a second. If `control` is interrupted, that is
 /// the result.
@@ -26,27 +31,42 @@ pub fn shrink<M: Model>(
     control: &Control,
     improved: &mut dyn FnMut(&Trace),
 ) -> Result<Verified, Error> {
-    let Replay { schedule, tape, ending, .. } = replay::<M>(trace, Audit::Sampled)?;
-    let original = Verified { trace: schedule.to_trace(), ending: Replayed { as_recorded: true, ..ending } };
-    let failure = match &schedule.failure {
-        None => return Err(Error::new("there is nothing to shrink: every property holds in this trace")),
-        Some(_) if !original.ending.outcome.can_shrink() => return Ok(original),
+    shrink_trace(&DynModel::new(M::default()), trace, control, improved)
+}
+
+pub(crate) fn shrink_trace(
+    default: &DynModel,
+    trace: &Trace,
+    control: &Control,
+    improved: &mut dyn FnMut(&Trace),
+) -> Result<Verified, Error> {
+    let Replay { recording, ending, executor } = replay(default, trace, Audit::Sampled)?;
+    let can_shrink = ending.outcome.can_shrink() && executor.halt.is_none();
+    let original = Verified {
+        trace: recording.to_trace(executor.halt),
+        ending: Replayed { as_recorded: true, ..ending },
+    };
+    let failure = match &recording.failure {
+        None => {
+            return Err(Error::new("there is nothing to shrink: every checked property holds in this trace"));
+        }
+        Some(_) if !can_shrink => return Ok(original),
         Some(failure) => failure.clone(),
     };
-    let (best, pulses) = (Arc::new(Mutex::new(None)), [Arc::<Pulse>::default()]);
-    let mut bench = Bench::new(schedule, failure, Arc::clone(&pulses[0]), control.clone(), Arc::clone(&best));
-    let mut latest = None;
+    let (best, pulses, mut latest) = (Arc::new(Mutex::new(None)), [Arc::<Pulse>::default()], None);
+    let mut shrinker =
+        Shrinker::new(&recording, failure, Arc::clone(&pulses[0]), control.clone(), Arc::clone(&best));
     // A candidate that hangs ends the shrinking, and the best before it stands.
     let _ = supervise(
         &pulses,
-        move || passes::run(&mut bench, &tape),
+        move || stages::run(&mut shrinker, &recording.tape),
         || {
-            let Some(schedule) = lock(&best).take() else { return };
-            control.report(format_args!("shrinking: {} steps", schedule.steps.len()));
-            improved(&schedule.to_trace());
-            latest = Some(schedule);
+            let Some(better) = lock(&best).take() else { return };
+            control.report(format_args!("shrinking: {} steps", better.tape.len()));
+            improved(&better.to_trace(None));
+            latest = Some(better);
         },
     )?;
-    let Some(winner) = lock(&best).take().or(latest) else { return Ok(original) };
-    verify(&winner)
+    let winner = lock(&best).take().or(latest);
+    winner.map_or(Ok(original), |winner| winner.verify(None))
 }

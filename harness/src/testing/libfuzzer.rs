@@ -80,7 +80,7 @@ impl LibFuzzer {
         let setup = setup_from_environment().unwrap_or_else(|error| refuse(&error));
         let described = (model.describe)(&setup)
             .unwrap_or_else(|error| refuse(&error.without_place().within(PARAMS_VARIABLE)));
-        if let Some(how) = described.outside_assumptions {
+        if let Some(how) = described.outside_assumptions.filter(|_| !described.drawn_within_assumptions) {
             eprintln!("note: {how}; the properties are checked all the same");
         }
         ARTIFACTS.get_or_init(|| (artifacts.clone(), SystemTime::now()));

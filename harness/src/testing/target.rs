@@ -1,7 +1,7 @@
 //! Running fuzzer inputs on the caller's thread, as libFuzzer and bolero need.
 
 use crate::catalog::{AnyModel, keep};
-use crate::fuzz::{ByteRunning, Framing, Statistics};
+use crate::fuzz::{ByteRunner, Framing, Statistics};
 use crate::model::Error;
 use crate::render::{Styling, printable};
 use crate::run::{Control, Pulse, Watchdog, lock};
@@ -22,8 +22,9 @@ pub fn setup_from_environment() -> Result<Setup, Error> {
 /// One model, ready to take inputs.
 pub struct Target {
     model: AnyModel,
+    only: Vec<String>,
     folder: PathBuf,
-    runner: Mutex<Box<dyn ByteRunning>>,
+    runner: Mutex<ByteRunner>,
     /// The input being run, for the watchdog. Its thread ends when this is dropped.
     input: Arc<Mutex<Vec<u8>>>,
     failure: OnceLock<String>,
@@ -34,14 +35,14 @@ impl Target {
     /// watchdog calls `give_up`.
     pub fn new(model: AnyModel, setup: &Setup, folder: PathBuf, give_up: fn() -> !) -> Result<Self, Error> {
         let (pulses, input) = ([Arc::<Pulse>::default()], Arc::<Mutex<Vec<u8>>>::default());
-        let runner = (model.byte_runner)(setup, Arc::clone(&pulses[0]))?;
+        let runner = model.byte_runner(setup, Arc::clone(&pulses[0]))?;
         let (mut watchdog, mut spare) = (Watchdog::new(&pulses)?, runner.fork(Arc::default()));
         let (current, traces): (Weak<_>, _) = (Arc::downgrade(&input), folder.clone());
         std::thread::spawn(move || {
             while let Some(input) = current.upgrade() {
                 std::thread::sleep(Watchdog::PERIOD);
                 if let Some(stall) = watchdog.look().transpose() {
-                    let raw = stall.and_then(|stall| spare.trace(&lock(&input), Some(stall.tick)));
+                    let raw = stall.and_then(|stall| spare.trace(&lock(&input), Some(stall.halt)));
                     let report = report(&model, raw, &traces);
                     // Not eprintln!, whose output a test harness would capture and never show.
                     let _ = std::io::stderr().write_all(report.as_bytes());
@@ -49,7 +50,14 @@ impl Target {
                 }
             }
         });
-        Ok(Self { model, folder, runner: Mutex::new(runner), input, failure: OnceLock::new() })
+        Ok(Self {
+            model,
+            only: setup.only.clone(),
+            folder,
+            runner: Mutex::new(runner),
+            input,
+            failure: OnceLock::new(),
+        })
     }
 
     /// A target for `cargo test`, with `params` as [`Setup::parse`] reads them.
@@ -92,11 +100,14 @@ impl Target {
     ///
     /// # Panics
     ///
-    /// If they have not made a single step.
+    /// If they have not made a single step, or could not have failed.
     pub fn finish(&self) {
         let statistics = self.statistics();
         assert!(statistics.steps > 0, "{}", nothing_enabled(self.model.name));
         println!("{statistics}");
+        if let Some(gap) = statistics.gap(&self.only) {
+            panic!("incomplete: {gap}");
+        }
     }
 
     /// What the inputs have reached so far.

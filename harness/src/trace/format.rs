@@ -5,8 +5,8 @@ use crate::run::Failure;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// The version of the format that this release writes.
-pub const FORMAT: u32 = 1;
+/// The version of the format that this release writes. It reads every earlier one.
+pub const FORMAT: u32 = 2;
 
 /// A run of a model, complete in itself. `Display` gives its RON text.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,14 +68,31 @@ pub enum Outcome {
     DeadEnd(String),
     /// Somebody waits all along a fair loop.
     Loop(String),
+    /// The last state has no move, and is no proper end.
+    Deadlock(String),
+    /// Somebody waits in the last state, and the owed moves and the timers were not seen to end that.
+    Undecided(String),
     /// The model panics in the last step.
     Panic(String),
     /// The last step does not return.
     Hang,
     /// The last step gives different results from one time to the next.
     Nondeterminism,
-    /// After the last step the state is past the limit of its size.
+    /// After the last step the state has grown so large that a search stopped.
     Growth,
+}
+
+/// The sorts of [`Outcome`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Nothing fails.
+    Pass,
+    /// The algorithm breaks a property.
+    Violation,
+    /// The model's own code is at fault.
+    Defect,
+    /// Nothing was decided.
+    Incomplete,
 }
 
 impl Outcome {
@@ -86,11 +103,14 @@ impl Outcome {
             Some(Failure::Violation(_)) => Self::Violation(name()),
             Some(Failure::DeadEnd(_)) => Self::DeadEnd(name()),
             Some(Failure::Loop { .. }) => Self::Loop(name()),
+            Some(Failure::Deadlock(_)) => Self::Deadlock(name()),
+            Some(Failure::Undecided(_)) => Self::Undecided(name()),
+            Some(Failure::Refused(error)) => Self::Panic(error.to_string()),
             Some(Failure::Panic { message, .. }) => Self::Panic(message.clone()),
             Some(Failure::NoStart(choice)) => Self::Panic(format!("`{choice}` has no options")),
             Some(Failure::Hang) => Self::Hang,
             Some(Failure::Nondeterminism(_)) => Self::Nondeterminism,
-            Some(Failure::Growth(_)) => Self::Growth,
+            Some(Failure::Growth) => Self::Growth,
         }
     }
 
@@ -98,7 +118,11 @@ impl Outcome {
     pub fn property(&self) -> Option<&str> {
         match self {
             Self::Pass => None,
-            Self::Violation(name) | Self::DeadEnd(name) | Self::Loop(name) => Some(name),
+            Self::Violation(name)
+            | Self::DeadEnd(name)
+            | Self::Loop(name)
+            | Self::Deadlock(name)
+            | Self::Undecided(name) => Some(name),
             Self::Panic(_) => Some("panic"),
             Self::Hang => Some("hang"),
             Self::Nondeterminism => Some("nondeterminism"),
@@ -106,10 +130,20 @@ impl Outcome {
         }
     }
 
+    /// What the outcome says of the algorithm.
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Pass => Verdict::Pass,
+            Self::Violation(_) | Self::DeadEnd(_) | Self::Loop(_) | Self::Deadlock(_) => Verdict::Violation,
+            Self::Panic(_) | Self::Hang | Self::Nondeterminism => Verdict::Defect,
+            Self::Undecided(_) | Self::Growth => Verdict::Incomplete,
+        }
+    }
+
     /// Whether a shorter trace is worth a search. Each try at a hang would cost the watchdog's patience,
     /// and the other defects of a model prove nothing when they repeat.
     pub(crate) fn can_shrink(&self) -> bool {
-        !matches!(self, Self::Pass | Self::Hang | Self::Nondeterminism | Self::Growth)
+        self.verdict() == Verdict::Violation || matches!(self, Self::Panic(_))
     }
 
     /// Whether the two are the same, but for the wording of a panic.
@@ -121,14 +155,16 @@ impl Outcome {
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Pass => f.write_str("every property holds"),
+            Self::Pass => f.write_str("every checked property holds"),
             Self::Violation(name) => write!(f, "{name} is violated"),
             Self::DeadEnd(name) => write!(f, "{name} is violated by a dead end"),
             Self::Loop(name) => write!(f, "{name} is violated by a fair loop"),
+            Self::Deadlock(name) => write!(f, "{name} is violated by a deadlock"),
+            Self::Undecided(name) => write!(f, "{name} is undecided"),
             Self::Panic(message) => write!(f, "the model panics: {message}"),
             Self::Hang => f.write_str("the model does not return"),
             Self::Nondeterminism => f.write_str("the model is not deterministic"),
-            Self::Growth => f.write_str("the state grows without end"),
+            Self::Growth => f.write_str("the state has grown too large to go on"),
         }
     }
 }

@@ -1,51 +1,48 @@
 //! Making a trace's choices and steps, each exactly as it is written.
 
 use super::explain::why_disabled;
-use super::{Labeller, Pick, Schedule, Snippet, Step, Trace, parse_step};
-use crate::model::{Error, Model, Question, Value, changes};
-use crate::run::{Executor, Failure, Ledger, Stopwatch, Tape};
+use super::{Outcome, Snippet, Trace, parse_step};
+use crate::model::{AnyData, Error, Labeller, PropertyId, Question, changes};
+use crate::run::{Executor, Failure, LoopJudge, Moment, Stopwatch, Tape, never_served};
 use rustc_hash::FxHashMap;
 
 /// Looks on during a replay.
-pub trait Observer<M: Model> {
+pub trait Observer {
     /// `executor` is about to make `step`.
-    fn before(&mut self, _executor: &Executor<M>, _step: &[u32]) {}
+    fn before(&mut self, _executor: &Executor, _step: &[u32]) {}
     /// `executor` has started or made a step, which may have failed.
-    fn after(&mut self, _executor: &mut Executor<M>) {}
+    fn after(&mut self, _executor: &mut Executor) {}
 }
 
-impl<M: Model> Observer<M> for () {}
+impl Observer for () {}
 
-pub struct Player<'a, M: Model> {
+pub struct Player<'a> {
     pub trace: &'a Trace,
-    pub schedule: Schedule<M>,
     pub tape: Tape,
     pub stopwatch: Option<Stopwatch>,
-    /// Who has waited ever since the loop began.
+    /// Who has waited ever since the loop began, or is not seen to be served after the last step.
     pub waited: Vec<u64>,
     /// Why the trace cannot be replayed.
     pub refusal: Option<Error>,
 }
 
-impl<M: Model> Player<'_, M> {
-    pub fn play(
-        &mut self,
-        executor: &mut Executor<M>,
-        observer: &mut dyn Observer<M>,
-    ) -> Result<(), Failure> {
+impl Player<'_> {
+    pub fn play(&mut self, executor: &mut Executor, observer: &mut dyn Observer) -> Result<(), Failure> {
         let started = self.start(executor);
         observer.after(executor);
         started?;
         consult(executor);
-        let (mut anchor, mut ledger) = (None, Ledger::default());
+        let first_size =
+            if self.trace.outcome == Outcome::Growth { executor.machine.digest().size } else { 0 };
+        let (mut anchor, mut judge) = (None, LoopJudge::default());
         for (done, text) in self.trace.steps.iter().enumerate() {
-            let Some(step) = self.refuse(|this| this.resolve(executor, text)) else { return Ok(()) };
+            let Some(step) = self.refuse(|_| resolve(executor, text)) else { return Ok(()) };
             if self.trace.loop_start == Some(done) {
-                anchor = Some(executor.state().clone());
+                anchor = Some(executor.machine.state());
                 self.waited.clone_from(&executor.waiting);
             }
             if anchor.is_some() {
-                ledger.enter(executor.moves.tasks(), executor.moves.credited(&step));
+                judge.enter(&Moment::of(executor, &step));
             }
             if let Some(stopwatch) = &mut self.stopwatch {
                 stopwatch.count(executor, &step);
@@ -60,10 +57,22 @@ impl<M: Model> Player<'_, M> {
             consult(executor);
             executor.keep_waiting(&mut self.waited);
         }
-        let (Some(anchor), Some(start)) = (anchor, self.trace.loop_start) else { return Ok(()) };
-        let closes = self.refuse(|this| this.check_closed(&anchor, executor.state(), start)).is_some();
-        match executor.first_waiting(&self.waited) {
-            Some(property) if closes && ledger.is_fair() => Err(Failure::Loop { property, start }),
+        match (&self.trace.outcome, anchor.zip(self.trace.loop_start)) {
+            (_, Some((anchor, start))) => {
+                let closed = self.refuse(|this| this.check_closed(&anchor, executor, start));
+                closed.map_or(Ok(()), |()| judge.verdict(executor, &self.waited, start))
+            }
+            // How much is too much depends on the machine that searched. This much bears it out.
+            (Outcome::Growth, _) if executor.machine.digest().size > (1 << 20) + 16 * first_size => {
+                Err(Failure::Growth)
+            }
+            (Outcome::Undecided(name), _) => {
+                self.waited = never_served(executor);
+                let property = PropertyId::named(executor.model().properties(), name).ok();
+                property
+                    .filter(|it| executor.waits_for(&self.waited, *it))
+                    .map_or(Ok(()), |it| Err(Failure::Undecided(it)))
+            }
             _ => Ok(()),
         }
     }
@@ -76,30 +85,29 @@ impl<M: Model> Player<'_, M> {
         attempt(self).map_err(|error| self.refusal = Some(error)).ok()
     }
 
-    fn start(&mut self, executor: &mut Executor<M>) -> Result<(), Failure> {
+    fn start(&mut self, executor: &mut Executor) -> Result<(), Failure> {
         let trace = self.trace;
         let mut unused: FxHashMap<_, _> =
             trace.start.iter().map(|entry| (&*entry.name, &entry.value)).collect();
         let (mut labeller, mut labels, mut missing) = (Labeller::default(), Vec::new(), None);
         let started = executor.start(&mut |question: &Question| {
-            let label = labeller.label(question.process, question.name);
+            let label = labeller.label(question);
             let index = match unused.remove(&*label) {
-                Some(Snippet { text, line }) => self
-                    .refuse(|_| (question.index_of)(text).map_err(|error| error.on_line(*line)))
-                    .unwrap_or(0),
+                Some(Snippet { text, line }) => {
+                    self.refuse(|_| question.find(text).map_err(|error| error.on_line(*line))).unwrap_or(0)
+                }
                 None => {
                     missing = missing.take().or((question.size > 1).then(|| label.clone()));
                     0
                 }
             };
             labels.push(label);
-            self.schedule.start.push(Pick::answering(question, index));
             self.tape.start.push(index);
             index
         });
         let stray = trace.start.iter().find(|entry| unused.contains_key(&*entry.name));
         let line = trace.start.first().map_or(trace.model.line, |entry| entry.value.line);
-        self.refuse(|_| match (stray.filter(|_| executor.has_started()), missing) {
+        self.refuse(|_| match (stray.filter(|_| executor.machine.has_started()), missing) {
             (Some(entry), _) => Err(Error::unknown("choice", &entry.name, labels).on_line(entry.value.line)),
             (None, Some(label)) => {
                 Err(Error::new(format!("the start does not give `{label}`")).on_line(line))
@@ -109,38 +117,13 @@ impl<M: Model> Player<'_, M> {
         started
     }
 
-    /// The indices of the moves that `text` names.
-    fn resolve(&mut self, executor: &mut Executor<M>, text: &Snippet) -> Result<Vec<u32>, Error> {
-        let moves: Step<M::Move> = parse_step::<M>(text)?;
-        let number = executor.steps + 1;
-        let impossible =
-            |cause| Error::new(format!("step {number} is not possible: {cause}")).on_line(text.line);
-        // Each move may take a pass over all enabled ones, so refuse a flood of them first.
-        if moves.len() > executor.model().processes() {
-            return Err(impossible("it has more moves than there are processes".into()));
-        }
-        let mut step: Vec<u32> = Vec::with_capacity(moves.len());
-        for wanted in &moves {
-            let found = executor.find(wanted, step.last().map_or(0, |last| *last as usize));
-            step.push(found.ok_or_else(|| impossible(why_disabled(executor, wanted)))?);
-        }
-        step.sort_unstable();
-        let objection = match step.last() {
-            Some(last) if executor.is_fault(&[*last]) => {
-                (step.len() > 1).then(|| "a fault is a step of its own".into())
-            }
-            _ => executor.menu().objection(&step),
-        };
-        objection.map_or(Ok(()), |cause| Err(impossible(cause)))?;
-        self.schedule.steps.push(moves);
-        Ok(step)
-    }
-
-    fn check_closed(&self, anchor: &M::State, last: &M::State, start: usize) -> Result<(), Error> {
-        if anchor == last {
+    fn check_closed(&self, anchor: &AnyData, executor: &Executor, start: usize) -> Result<(), Error> {
+        if executor.machine.is_in(anchor) {
             return Ok(());
         }
-        let differences = changes(&Value::of(anchor), &Value::of(last));
+        let mut before = executor.model().machine();
+        before.restore(anchor);
+        let differences = changes(&before.value(), &executor.machine.value());
         let first = differences.first().map(|c| format!(": {} was {} and is {}", c.path, c.old, c.new));
         let cause = format!("the loop does not close, as the last state is not the one after step {start}");
         Err(Error::new(cause + &first.unwrap_or_default())
@@ -148,9 +131,35 @@ impl<M: Model> Player<'_, M> {
     }
 }
 
+/// The positions of the moves that `text` names.
+fn resolve(executor: &mut Executor, text: &Snippet) -> Result<Vec<u32>, Error> {
+    let (number, processes) = (executor.steps + 1, executor.model().processes());
+    let moves = parse_step(executor.model(), text, processes + 1)?;
+    let impossible = |cause| Error::new(format!("step {number} is not possible: {cause}")).on_line(text.line);
+    // Each move may take a pass over all enabled ones, so refuse a flood of them first.
+    if moves.len() > processes {
+        return Err(impossible("it has more moves than there are processes".into()));
+    }
+    let mut step: Vec<u32> = Vec::with_capacity(moves.len());
+    for wanted in moves {
+        match wanted.find(executor, step.last().map_or(0, |last| *last as usize)) {
+            Some(at) => step.push(at),
+            None => return Err(impossible(why_disabled(executor, &wanted.value?))),
+        }
+    }
+    step.sort_unstable();
+    let objection = match step.last() {
+        Some(last) if *last as usize >= executor.regular() => {
+            (step.len() > 1).then(|| "a fault is a step of its own".into())
+        }
+        _ => executor.menu().objection(&step),
+    };
+    objection.map_or(Ok(step), |cause| Err(impossible(cause)))
+}
+
 /// Calls the methods that a search calls now and then, so that a panic or a hang in one of them has one
 /// place in the trace.
-fn consult<M: Model>(executor: &mut Executor<M>) {
-    executor.fault_menu();
-    std::hint::black_box((executor.within_bounds(), executor.model().abstraction(executor.state())));
+fn consult(executor: &mut Executor) {
+    executor.faults();
+    std::hint::black_box((executor.machine.within_bounds(), executor.machine.abstraction()));
 }

@@ -187,9 +187,10 @@ impl<'a> Source<'a> {
     fn check_version(&self, raw: &RawValue) -> Result<(), Error> {
         let (format, line) = self.value::<u32>(raw)?;
         let advice = if format > FORMAT { "; a newer schedfuzz wrote this trace" } else { "" };
-        let error =
-            || Error::new(format!("format {format} is not supported, only {FORMAT}{advice}")).on_line(line);
-        (format == FORMAT).then_some(()).ok_or_else(error)
+        let error = || {
+            Error::new(format!("format {format} is not supported, only 1 to {FORMAT}{advice}")).on_line(line)
+        };
+        (1..=FORMAT).contains(&format).then_some(()).ok_or_else(error)
     }
 }
 
@@ -222,7 +223,11 @@ impl Trace {
         }
         let properties: Vec<_> =
             file.properties.0.iter().map(|raw| source.name(raw)).collect::<Result<_, _>>()?;
-        if let Outcome::Violation(name) | Outcome::DeadEnd(name) | Outcome::Loop(name) = &outcome
+        if let Outcome::Violation(name)
+        | Outcome::DeadEnd(name)
+        | Outcome::Loop(name)
+        | Outcome::Deadlock(name)
+        | Outcome::Undecided(name) = &outcome
             && !properties.iter().any(|listed| listed.text == *name)
         {
             let cause = format!("the outcome names `{}`, which is not among the `properties`", excerpt(name));

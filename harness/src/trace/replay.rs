@@ -2,9 +2,9 @@
 
 use super::explain::explain;
 use super::player::{Observer, Player};
-use super::{Outcome, Schedule, Trace, load_model};
-use crate::model::{Error, Model, PropertySet};
-use crate::run::{Audit, Executor, Failure, Pulse, Stabilization, Stopwatch, Tape, Tick, watched};
+use super::{Outcome, Recording, Trace, load_model};
+use crate::model::{Coverage, DynModel, Error, PropertyKind, PropertySet};
+use crate::run::{Audit, Executor, Failure, Halt, Pulse, Stabilization, Stopwatch, Tape, watched};
 use std::sync::Arc;
 
 /// Up to this many steps times processes, a thorough audit costs too little to be left out.
@@ -29,80 +29,85 @@ pub struct Replayed {
     pub stabilization: Option<Stabilization>,
     /// The witnesses that were reached.
     pub reached: Vec<&'static str>,
+    /// The properties that were on.
+    pub checked: Vec<&'static str>,
+    /// Those of them that were never evaluated or never triggered.
+    pub vacuous: Vec<&'static str>,
 }
 
 /// A replay with everything that it chose.
-pub struct Replay<M: Model> {
+pub struct Replay {
     pub ending: Replayed,
     /// The steps that were made, and how they ended this time.
-    pub schedule: Schedule<M>,
-    pub tape: Tape,
-    pub executor: Executor<M>,
+    pub recording: Recording,
+    pub executor: Executor,
 }
 
 /// A replay as far as it went, and why it could not go on.
-pub(super) type Attempt<M> = (Replay<M>, Option<Error>);
+pub(super) type Attempt = (Replay, Option<Error>);
 
-/// Replays `trace` under the watchdog. A sampled `audit` is thorough if the trace is short, or is about
-/// nondeterminism.
-pub fn replay<M: Model>(trace: &Trace, audit: Audit) -> Result<Replay<M>, Error> {
-    let (replay, refusal) = attempt(&Arc::new(trace.clone()), audit)?;
+/// Replays `trace` of the `default` model under the watchdog. A sampled `audit` is thorough if the trace is
+/// short, or is about nondeterminism.
+pub fn replay(default: &DynModel, trace: &Trace, audit: Audit) -> Result<Replay, Error> {
+    let (replay, refusal) = attempt(default, &Arc::new(trace.clone()), audit)?;
     refusal.map_or(Ok(replay), Err)
 }
 
-pub(super) fn attempt<M: Model>(trace: &Arc<Trace>, audit: Audit) -> Result<Attempt<M>, Error> {
-    let (trace, (model, checked)) = (Arc::clone(trace), load_model::<M>(trace)?);
+pub(super) fn attempt(default: &DynModel, trace: &Arc<Trace>, audit: Audit) -> Result<Attempt, Error> {
+    let (trace, (model, checked)) = (Arc::clone(trace), load_model(default, trace)?);
     let thorough =
         trace.steps.len() * model.processes() <= THOROUGH_UP_TO || trace.outcome == Outcome::Nondeterminism;
     let audit = if thorough && audit == Audit::Sampled { Audit::Thorough } else { audit };
-    watched(move |pulse, halt_at| run(&trace, (model.clone(), checked), audit, (pulse, halt_at), &mut ()))?
+    watched(move |pulse, halt| run(&trace, (model.clone(), checked), audit, (pulse, halt), &mut ()))?
 }
 
-pub(super) fn run<M: Model>(
+pub(super) fn run(
     trace: &Trace,
-    (model, checked): (M, PropertySet),
+    (model, checked): (DynModel, PropertySet),
     audit: Audit,
-    (pulse, halt_at): (Arc<Pulse>, Option<Tick>),
-    observer: &mut dyn Observer<M>,
-) -> Result<Attempt<M>, Error> {
-    let mut executor = Executor::new(model.clone(), checked, pulse);
-    (executor.audit, executor.halt_at, executor.check.explanation) = (audit, halt_at, Some(String::new()));
-    executor.expects_growth = trace.outcome == Outcome::Growth;
+    (pulse, halt): (Arc<Pulse>, Option<Halt>),
+    observer: &mut dyn Observer,
+) -> Result<Attempt, Error> {
+    let (mut executor, all) = (Executor::new(&model, checked, pulse), model.properties());
+    (executor.audit, executor.halt, executor.check.explanation) = (audit, halt, Some(String::new()));
+    if trace.outcome == Outcome::Growth {
+        executor.expect_growth();
+    }
     let mut player = Player {
         trace,
-        schedule: Schedule { model, checked, start: Vec::new(), steps: Vec::new(), failure: None },
         tape: Tape::default(),
         stopwatch: Stopwatch::new(&executor),
         waited: Vec::new(),
         refusal: None,
     };
     let failure = executor.guarded(|executor| player.play(executor, observer)).err();
-    if let Some(Failure::NoStart(choice)) = failure {
-        return Err(no_start(M::NAME, choice));
-    }
-    let Player { mut schedule, tape, stopwatch, waited, refusal, .. } = player;
+    let Player { tape, stopwatch, waited, refusal, .. } = player;
+    let recording = Recording { model, checked, tape, failure };
+    recording.check_is_run()?;
+    let (failure, outcome) = (recording.failure.as_ref(), Outcome::of(recording.failure.as_ref(), all));
     // A start that differs from one time to the next may well ask for other choices.
-    let refusal = refusal.filter(|_| !matches!(failure, Some(Failure::Nondeterminism(_))));
-    let outcome = Outcome::of(failure.as_ref(), M::PROPERTIES);
+    let refusal = refusal.filter(|_| outcome != Outcome::Nondeterminism);
+    let witnesses =
+        all.iter().zip(executor.check.used).filter(|(it, used)| *used && it.kind == PropertyKind::Sometimes);
+    let (reached, coverage) =
+        (witnesses.map(|(witness, _)| witness.name).collect(), Coverage::take(&mut executor.check, all));
     let ending = Replayed {
         as_recorded: refusal.is_none()
             && outcome.matches(&trace.outcome)
             && executor.steps == trace.steps.len(),
         outcome,
         steps: executor.steps,
-        explanation: failure
-            .as_ref()
-            .map(|failure| explain(failure, trace, &executor, &waited))
-            .unwrap_or_default(),
-        claim: failure.as_ref().and_then(Failure::property).map_or("", |id| M::PROPERTIES[id.index()].about),
-        location: if let Some(Failure::Panic { location, .. }) = &failure { location.clone() } else { None },
+        explanation: explain(&recording, trace, &executor, &waited),
+        claim: failure.and_then(Failure::property).map_or("", |id| all[id.index()].about),
+        location: if let Some(Failure::Panic { location, .. }) = failure { location.clone() } else { None },
         stabilization: stopwatch
             .filter(|_| failure.is_none())
             .and_then(|stopwatch| stopwatch.result(&executor)),
-        reached: executor.check.reached.among(M::PROPERTIES).map(|(_, witness)| witness.name).collect(),
+        reached,
+        checked: coverage.checked(all, PropertySet::default()).names(all),
+        vacuous: coverage.vacuous(all, PropertySet::default()).names(all),
     };
-    schedule.failure = failure;
-    Ok((Replay { ending, schedule, tape, executor }, refusal))
+    Ok((Replay { ending, recording, executor }, refusal))
 }
 
 /// The error for a model whose start cannot make a choice.

@@ -1,9 +1,9 @@
-//! Bearing out a schedule by replaying its text, before anybody is shown it.
+//! Bearing out a run by replaying its text, before anybody is shown it.
 
 use super::replay::attempt;
-use super::{Outcome, Replay, Replayed, Schedule, Trace, parse_step};
-use crate::model::{Error, Model};
-use crate::run::{Audit, Failure, patience};
+use super::{Outcome, Recording, Replay, Replayed, Trace};
+use crate::model::Error;
+use crate::run::{Audit, Executor, Failure, Halt, patience, watched};
 use std::sync::Arc;
 
 /// A trace, and the replay of its text that bears it out.
@@ -15,62 +15,81 @@ pub struct Verified {
     pub ending: Replayed,
 }
 
-/// Replays `schedule` from its serialized text. If that does not end as the schedule says, or does not
-/// always, the result is a trace of the first step that is not deterministic.
-pub fn verify<M: Model>(schedule: &Schedule<M>) -> Result<Verified, Error> {
-    let mut trace = schedule.to_trace();
-    if matches!(trace.outcome, Outcome::Loop(_)) && trace.loop_start.is_none() {
-        trace.outcome = Outcome::Nondeterminism;
+impl Recording {
+    /// Replays this run from its serialized text. If the model does not always go the same way, the result is
+    /// a trace of the first step that differs. `halt` is where the run is known not to return.
+    pub fn verify(&self, halt: Option<Halt>) -> Result<Verified, Error> {
+        self.check_is_run()?;
+        let (model, mut trace) = (&self.model, self.to_trace(halt));
+        if matches!(trace.outcome, Outcome::Loop(_)) && trace.loop_start.is_none() {
+            trace.outcome = Outcome::Nondeterminism;
+        }
+        let unreadable = |error: Error| self.unreadable(error);
+        let trace = Arc::new(Trace::parse(&trace.to_string()).map_err(unreadable)?);
+        let mut tried = attempt(model, &trace, Audit::Sampled).map_err(unreadable)?;
+        if !tried.0.ending.as_recorded && tried.0.executor.audit != Audit::Thorough {
+            tried = attempt(model, &trace, Audit::Thorough).map_err(unreadable)?;
+        }
+        let (Replay { mut ending, recording: mut replayed, executor }, refusal) = tried;
+        if ending.as_recorded {
+            return Ok(Verified { trace: Arc::unwrap_or_clone(trace), ending });
+        }
+        // A defect may show before the recorded failure, and what was undecided may be decided after all.
+        let has_defect = replayed.failure.as_ref().is_some_and(|failure| failure.property().is_none());
+        let was_open =
+            matches!(self.failure, Some(Failure::Undecided(_) | Failure::Growth)) && refusal.is_none();
+        if !has_defect && !was_open {
+            let how = match (&self.failure, refusal) {
+                (Some(Failure::Hang), None) => return Err(was_slow(model.name())),
+                (Some(Failure::Nondeterminism(_)), _) => {
+                    "this step or the next gave two results once, though not when it was replayed".into()
+                }
+                (_, Some(error)) if self.repeats()? => return Err(unreadable(error)),
+                (_, Some(error)) => format!("this schedule was possible once, and then {}", error.cause()),
+                (_, None) => {
+                    let how = format!(
+                        "this schedule ended with \"{}\" once, and then with \"{}\"",
+                        trace.outcome, ending.outcome
+                    );
+                    if self.repeats()? { Err(Error::internal(format!("{how}:\n{trace}")))? } else { how }
+                }
+            };
+            ending.explanation = format!("{how}. This is no verdict on the algorithm");
+            (ending.outcome, ending.claim, ending.stabilization) = (Outcome::Nondeterminism, "", None);
+            replayed.failure = Some(Failure::Nondeterminism(String::new()));
+        }
+        ending.as_recorded = true;
+        Ok(Verified { trace: replayed.to_trace(executor.halt), ending })
     }
-    let trace = Arc::new(Trace::parse(&trace.to_string()).map_err(unreadable::<M>)?);
-    let mut tried = attempt::<M>(&trace, Audit::Sampled).map_err(unreadable::<M>)?;
-    if !tried.0.ending.as_recorded && tried.0.executor.audit != Audit::Thorough {
-        tried = attempt::<M>(&trace, Audit::Thorough).map_err(unreadable::<M>)?;
+
+    /// Whether the same choices, made by position as at first, end the same way again. If they do not, the model
+    /// is not deterministic. If they do, a replay that ends otherwise is not the model's fault.
+    fn repeats(&self) -> Result<bool, Error> {
+        let this = self.clone();
+        watched(move |pulse, halt| {
+            let mut executor = Executor::new(&this.model, this.checked, pulse);
+            executor.halt = halt;
+            let failure = executor.guarded(|executor| executor.follow(&this.tape, |_, _| ())).err();
+            // A loop fails in none of its steps.
+            executor.steps == this.tape.len()
+                && failure == this.failure.clone().filter(|it| it.loop_start().is_none())
+        })
     }
-    let (Replay { mut ending, schedule: mut replayed, .. }, refusal) = tried;
-    if ending.as_recorded {
-        return Ok(Verified { trace: Arc::unwrap_or_clone(trace), ending });
-    }
-    // A model that fails in a way of its own, such as by growing, may do so before the recorded failure.
-    if replayed.failure.as_ref().is_none_or(|failure| failure.property().is_some()) {
-        let how = match (refusal, &schedule.failure) {
-            (Some(error), _) if !reads_back(schedule, &trace) => return Err(unreadable::<M>(error)),
-            (Some(error), _) => format!("this schedule was possible once, and then {}", error.cause()),
-            (None, Some(Failure::Hang)) => return Err(was_slow(M::NAME)),
-            (None, Some(Failure::Nondeterminism(_))) => {
-                "this step or the next gave two results once, though not when it was replayed".into()
-            }
-            (None, _) => {
-                format!(
-                    "this schedule ended with \"{}\" once, and then with \"{}\"",
-                    trace.outcome, ending.outcome
-                )
-            }
+
+    /// An error on a line of a trace that nobody has seen is one in the model's types.
+    fn unreadable(&self, error: Error) -> Error {
+        let (cause, moves) = (error.cause(), self.model.move_type());
+        let advice = format!("Parameters, choices and `{moves}` must come back from serde as they were");
+        let told = || {
+            Error::new(format!(
+                "a run fails, but its trace does not replay from its own text: {cause}. {advice}"
+            ))
         };
-        ending.explanation = format!("{how}. This is no verdict on the algorithm");
-        (ending.outcome, ending.claim, ending.stabilization) = (Outcome::Nondeterminism, "", None);
-        replayed.failure = Some(Failure::Nondeterminism(String::new()));
+        if error.line().is_none() { error.clone() } else { told() }.within(self.model.name())
     }
-    ending.as_recorded = true;
-    Ok(Verified { trace: replayed.to_trace(), ending })
 }
 
 /// The error for a stall that does not come again. It is more likely the machine's than the model's.
 pub fn was_slow(model: &str) -> Error {
     Error::new(format!("a step returns when it is replayed, but once did not {}", patience())).within(model)
-}
-
-/// Whether the steps of `trace` name the moves that they were written from.
-fn reads_back<M: Model>(schedule: &Schedule<M>, trace: &Trace) -> bool {
-    schedule.steps.iter().zip(&trace.steps).all(|(step, text)| parse_step::<M>(text).as_ref() == Ok(step))
-}
-
-/// An error on a line of a trace that nobody has seen is one in the model's types.
-fn unreadable<M: Model>(error: Error) -> Error {
-    if error.line().is_none() {
-        return error.within(M::NAME);
-    }
-    let advice = "Parameters, choices and moves must come back from serde as they were";
-    Error::new(format!("a trace does not replay from its own text: {}. {advice}", error.cause()))
-        .within(M::NAME)
 }

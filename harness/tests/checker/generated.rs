@@ -42,7 +42,13 @@ fn compare(graph: &Graph, naive: &Naive, setup: &Setup, before: usize, context: 
     }
     assert!(violated.is_empty(), "{context}: it misses {violated:?} in {graph:?}");
     assert_eq!((report.states, report.transitions, report.depth, report.pruned), naive.counts(), "{context}");
+    if report.open_end.is_some() {
+        assert!(pruned > 0, "{context}: nothing is cut, so nothing can be undecided");
+        return "undecided".into();
+    }
     assert_eq!(report.worst_case.is_some(), setup.only.iter().any(|name| name == "convergence"), "{context}");
+    let is_unknown = matches!(report.worst_case, Some(WorstCase::Unknown));
+    assert!(report.worst_case.is_none() || is_unknown == naive.cuts_recovery(), "{context}");
     match report.worst_case {
         Some(WorstCase::Steps(steps, verified)) => {
             assert_eq!(Some(steps), naive.worst_case(), "{context}");
@@ -56,6 +62,7 @@ fn compare(graph: &Graph, naive: &Naive, setup: &Setup, before: usize, context: 
             assert_eq!(naive.worst_case(), None, "{context}");
             "no worst case".into()
         }
+        Some(WorstCase::Unknown) => "unknown worst case".into(),
         None => if pruned > 0 { "pass within bounds" } else { "pass" }.into(),
     }
 }
@@ -75,8 +82,8 @@ fn check_agrees_with_the_naive_checker() {
             endings.insert(compare(&graph, &naive, &graph.setup(only), 0, &format!("seed {seed}, {only:?}")));
         }
     }
-    // Three kinds of violation, two dead ends, two loops, five worst cases, two passes and a refusal.
-    assert_eq!(endings.len(), 15, "the graphs give only {endings:#?}");
+    // Three kinds of violation, two dead ends, two loops, six worst cases, two passes, a doubt and a refusal.
+    assert_eq!(endings.len(), 17, "the graphs give only {endings:#?}");
 }
 
 /// A few steps within bounds that neither break `property` nor end in a dead end.
@@ -132,10 +139,6 @@ fn the_fuzzer_reports_only_true_failures_and_shrinking_keeps_them() {
     for seed in seeds(100) {
         let graph = generate::graph(seed);
         let naive = Naive::new(&graph, &graph.starts, BTreeSet::new());
-        // A run is judged in the first state past the bounds too, and what fails there is a true failure.
-        let mut unbounded = graph.clone();
-        unbounded.nodes.iter_mut().for_each(|node| node.out_of_bounds = false);
-        let everywhere = Naive::new(&unbounded, &graph.starts, BTreeSet::new());
         for only in selections() {
             let (strategy, context) =
                 (STRATEGIES()[seed as usize % STRATEGIES().len()], format!("seed {seed}, {only:?}"));
@@ -151,10 +154,7 @@ fn the_fuzzer_reports_only_true_failures_and_shrinking_keeps_them() {
                 (violated, found) = (violated + 1, found + failures.len());
             }
             for raw in failures.iter().map(|failure| &failure.trace) {
-                assert!(
-                    everywhere.violates(raw.outcome.property().unwrap()),
-                    "{context}: a false alarm\n{raw}"
-                );
+                assert!(naive.violates(raw.outcome.property().unwrap()), "{context}: a false alarm\n{raw}");
                 assert!(upholds(&graph, raw), "{context}: no counterexample\n{raw}");
                 let shrunk = shrink::<Graph>(raw).trace;
                 assert_eq!(shrunk.outcome.property(), raw.outcome.property(), "{context}");

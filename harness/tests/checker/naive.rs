@@ -75,7 +75,7 @@ pub fn waiting(graph: &Graph, property: &str, before: &BTreeSet<u16>, at: usize)
 }
 
 /// The distance of everything that can be reached.
-fn reach<T: Ord>(starts: impl IntoIterator<Item = T>, next: impl Fn(&T) -> Vec<T>) -> BTreeMap<T, usize> {
+pub fn reach<T: Ord>(starts: impl IntoIterator<Item = T>, next: impl Fn(&T) -> Vec<T>) -> BTreeMap<T, usize> {
     let (mut distances, mut queue) =
         (BTreeMap::new(), VecDeque::from_iter(starts.into_iter().map(|it| (it, 0))));
     while let Some((item, distance)) = queue.pop_front() {
@@ -126,20 +126,20 @@ impl<'a> Naive<'a> {
         )
     }
 
-    /// The fewest steps that break a safety property. A step out of bounds is made, but its state is not judged.
+    /// The fewest steps that break a safety property. The first state past a bound is judged too.
     pub fn shortest(&self, property: &str) -> Option<usize> {
-        let at_start = self.kept_starts().any(|at| property == "state" && self.graph.nodes[at].bad);
+        let at_start = self.starts.iter().any(|&at| property == "state" && self.graph.nodes[at].bad);
         let broken = self.distances.iter().filter(|&(&at, _)| {
-            let judged = |step: &Step| property == "step" || !self.graph.nodes[step.to].out_of_bounds;
-            steps(self.graph, at).iter().any(|step| judged(step) && breaks(self.graph, property, at, step))
+            steps(self.graph, at).iter().any(|step| breaks(self.graph, property, at, step))
         });
         at_start.then_some(0).or(broken.map(|(_, distance)| distance + 1).min())
     }
 
     pub fn violates(&self, property: &str) -> bool {
         let enter = |before: &BTreeSet<u16>, at| (at, waiting(self.graph, property, before, at));
-        let reached = reach(self.kept_starts().map(|at| enter(&self.waited, at)), |(at, who)| {
-            self.kept(*at).map(|step| enter(who, step.to)).collect()
+        let reached = reach(self.starts.iter().map(|&at| enter(&self.waited, at)), |(at, who)| {
+            let steps = steps(self.graph, *at).into_iter().filter(|_| !self.graph.nodes[*at].out_of_bounds);
+            steps.map(|step| enter(who, step.to)).collect()
         });
         let starves = |(at, who): &(usize, BTreeSet<u16>)| {
             who.iter().any(|&who| self.waits_for_ever(property, *at, who))
@@ -152,9 +152,24 @@ impl<'a> Naive<'a> {
         let walks = reach([(home, enabled(self.graph, home))], |(at, starved)| {
             let still = |step: &Step| waiting(self.graph, property, &[who].into(), step.to).contains(&who);
             let next = |step: Step| (step.to, &(starved - &step.credited) & &enabled(self.graph, step.to));
-            self.kept(*at).filter(still).map(next).collect()
+            self.kept(*at).filter(|_| !self.graph.nodes[*at].out_of_bounds).filter(still).map(next).collect()
         });
         walks.contains_key(&(home, BTreeSet::new()))
+    }
+
+    /// Whether a bound or a budget cuts a run that has not converged.
+    pub fn cuts_recovery(&self) -> bool {
+        let (nodes, steps) = (&self.graph.nodes, |at: usize| steps(self.graph, at));
+        let reached = self
+            .distances
+            .keys()
+            .flat_map(|&at| steps(at))
+            .map(|step| step.to)
+            .chain(self.starts.iter().copied());
+        let leaves = |at: usize| steps(at).iter().any(|step| !step.fault && nodes[step.to].out_of_bounds);
+        reached
+            .filter(|at| nodes[*at].illegitimate)
+            .any(|at| nodes[at].out_of_bounds || nodes[at].withheld.is_some() || leaves(at))
     }
 
     /// The most steps without a fault from one illegitimate state after another, if there is a most.

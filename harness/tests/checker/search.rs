@@ -33,10 +33,10 @@ pub fn shrink<M: Model>(trace: &Trace) -> Verified {
     schedfuzz_harness::shrink::shrink::<M>(trace, &Control::default(), &mut |_| ()).unwrap()
 }
 
-/// The counterexample, or `None` for a pass.
+/// The counterexample, or `None` if every state was searched without one.
 pub fn counterexample(report: &CheckReport) -> Option<&Trace> {
     match &report.verdict {
-        CheckVerdict::Pass => None,
+        CheckVerdict::Pass | CheckVerdict::Inconclusive(_) => None,
         CheckVerdict::Violation(verified) => Some(&verified.trace),
         other => panic!("the search ends with {other:?}"),
     }

@@ -1,7 +1,7 @@
 //! The number of threads changes nothing that is reported.
 
 use crate::maze::Maze;
-use crate::memoized::ChatterModel;
+use crate::protocols::TableModel;
 use crate::search::{STRATEGIES, check, counterexample, fuzz, runs, setup};
 use schedfuzz_harness::Model;
 use schedfuzz_harness::check::CheckReport;
@@ -42,8 +42,8 @@ fn check_gives_the_same_counts_and_worst_case() {
 #[test]
 fn the_memoized_search_gives_the_same_report() {
     let report =
-        |seed| checked::<ChatterModel>(&format!("seed={seed} processes=2 channel-bound=2 --only answered"));
-    let reports: Vec<_> = (0..6).map(report).collect();
+        |seed| checked::<TableModel>(&format!("seed={seed} processes=3 channel-bound=2 losses=1 flips=true --only response"));
+    let reports: Vec<_> = (0..12).map(report).collect();
     assert!(reports.iter().any(|report| report.states > 2_000 && counterexample(report).is_some()));
 }
 

@@ -53,7 +53,7 @@ const CASES: &[Case] = &[
     ("inv35", leaving, |s| s.nodes[0].acqs = set(&[2])),
     ("inv36", leaving, |s| s.nodes[0].leaving = false),
     ("inv37", leaving, |s| s.token().g_size = 1),
-    // Each of these is regular in all ways but one, so that it gets past a comparison of sets that lacks it.
+    // Each of these is regular in all ways but one, and must still be among the pairs that are looked at.
     ("inv24", quiet, |s| {
         s.received.push(letter(2, 1, Msg::Subtoken));
         s.transit.push(letter(1, 2, Msg::Release));

@@ -3,8 +3,9 @@
 use super::system::*;
 use crate::tqgmx::properties::*;
 use crate::tqgmx::{Holding, Mode};
+use schedfuzz_harness::Pid;
 use schedfuzz_harness::model::PropertyKind;
-use schedfuzz_harness::{Pid, PropertyId};
+use schedfuzz_harness::model::ids::Invariant;
 
 type Damage = fn(&mut System);
 
@@ -19,7 +20,7 @@ const NOT_OUTSIDE: &[Damage] = &[
 #[test]
 fn each_precondition_fails_on_a_broken_state() {
     let mut tested = Vec::new();
-    let mut case = |precondition: PropertyId, system: System, chosen: Move, damages: &[Damage]| {
+    let mut case = |precondition: Invariant, system: System, chosen: Move, damages: &[Damage]| {
         let name = PROPERTIES[precondition.index()].name;
         assert!(!system.breaks(&chosen, precondition), "{name} before the damage");
         for (number, damage) in damages.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use crate::tqgmx::properties::{PROPERTIES, SAFETY};
 use crate::tqgmx::{Balances, Group, Msg, Process, Request, Timestamp, Token, Tqgmx, TqgmxModel};
+use schedfuzz_harness::model::ids::Invariant;
 use schedfuzz_harness::network::{Envelope, NetworkMove, World};
 use schedfuzz_harness::testing::{judge_state, judge_step, start_with};
 use schedfuzz_harness::{Pid, PropertyId, Set};
@@ -82,7 +83,7 @@ impl System {
         properties.iter().map(|property| judge_state(&self.model, &state, *property)).collect()
     }
 
-    pub fn breaks(&self, chosen: &Move, precondition: PropertyId) -> bool {
+    pub fn breaks(&self, chosen: &Move, precondition: Invariant) -> bool {
         judge_step(&self.model, &mut self.state(), std::slice::from_ref(chosen), precondition).is_some()
     }
 

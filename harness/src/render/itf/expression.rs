@@ -11,7 +11,7 @@ pub(super) struct Expression<'a>(pub &'a Value);
 impl Serialize for Expression<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Value::Unit => tuple(&[]).serialize(serializer),
+            Value::Unit | Value::Omitted(_) => tuple(&[]).serialize(serializer),
             Value::Bool(_) | Value::Char(_) | Value::Text(_) => self.0.serialize(serializer),
             Value::Int(number) => integer(*number).serialize(serializer),
             // ITF has no fractions.

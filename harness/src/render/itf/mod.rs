@@ -5,7 +5,7 @@ mod expression;
 use super::json::{self, Seq};
 use super::phrases;
 use crate::model::{Fate, Layout, Owner, Pid, Value};
-use crate::trace::{Frame, MessageId, Outcome, Story};
+use crate::trace::{Frame, MessageId, Story, Verdict};
 use expression::{Expression, Form, field_name, integer};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
@@ -46,7 +46,11 @@ pub fn itf(story: &Story, out: &mut impl Write) -> io::Result<()> {
 
 /// Readers take only strings here.
 fn meta(story: &Story) -> BTreeMap<&'static str, String> {
-    let status = if story.ending.outcome == Outcome::Pass { "ok" } else { "violation" };
+    let status = match story.ending.outcome.verdict() {
+        Verdict::Pass => "ok",
+        Verdict::Violation => "violation",
+        Verdict::Defect | Verdict::Incomplete => "error",
+    };
     let mut meta = BTreeMap::from([
         ("format", "ITF".into()),
         ("source", story.trace.model.text.clone()),

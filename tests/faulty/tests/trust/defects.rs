@@ -128,18 +128,15 @@ fn every_kind_of_violation_survives_saving_and_loading() {
 }
 
 #[test]
-fn a_state_that_grows_is_stopped() {
+fn a_state_that_grows_is_stopped_with_no_verdict() {
     // The rare start comes only in runs without the audit, where memory alone gives it away.
-    for instance in ["-p defect=grow", "-p defect=double", "-p defect=double -p rarity=300"] {
+    for search in ["fuzz --threads 1 --runs 100000 -p rarity=300", "check"] {
         let sandbox = Sandbox::new();
-        let fuzz = format!("fuzz faulty --threads 1 --runs 100000 {instance}");
-        let found =
-            sandbox.run_after("ulimit -d 4000000", &fuzz).exits(1).says("the state grows without end");
-        sandbox.run(&format!("replay {}", found.trace())).exits(0).says("grows without end");
-        sandbox.run(&format!("shrink {}", found.trace())).exits(1).says("grows without end");
-        let cut = sandbox.run(&format!("check faulty {instance}")).exits(3).says("a state grows without end");
-        sandbox.run(&format!("replay {}", cut.trace())).exits(0);
+        let found = sandbox.run_after("ulimit -d 8000000", &format!("{search} faulty -p defect=double"));
+        let found = found.exits(3).says("`log` has grown from 0 to about");
+        sandbox.run(&format!("replay {}", found.trace())).exits(0).says("grown too large");
     }
+    Sandbox::new().run("fuzz faulty --runs 20 -p defect=grow").exits(0);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Version 1 of the format. The files in `version-1/` are never rewritten: if one fails, fix the code.
+//! Each version of the format. The files in `version-1/` and `version-2/` are never rewritten: if one fails, fix the code.
 
 use crate::sandbox::Sandbox;
 use schedfuzz_harness::trace::{Trace, find_traces};
@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 fn files() -> impl Iterator<Item = PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/trust/version-1");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/trust");
     find_traces(&folder).into_iter().map(Result::unwrap)
 }
 
@@ -19,13 +19,16 @@ fn every_file_ends_as_it_records() {
         sandbox.run("replay t.ron").exits(0).says("t.ron: as recorded");
         outcomes.insert(std::mem::discriminant(&Trace::load(&path).unwrap().outcome));
     }
-    assert_eq!(outcomes.len(), 8, "there is a file for each kind of outcome");
+    assert_eq!(outcomes.len(), 10, "there is a file for each kind of outcome");
 }
 
 #[test]
-fn this_release_writes_the_same_bytes() {
+fn this_release_writes_the_same_bytes_but_for_the_version() {
     for path in files() {
-        assert_eq!(Trace::load(&path).unwrap().to_string(), std::fs::read_to_string(&path).unwrap());
+        assert_eq!(
+            Trace::load(&path).unwrap().to_string(),
+            std::fs::read_to_string(&path).unwrap().replace("format: 1", "format: 2")
+        );
     }
 }
 

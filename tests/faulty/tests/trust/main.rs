@@ -3,7 +3,10 @@
 // Signals and caps on memory go through `sh`.
 #![cfg(unix)]
 
+mod accept;
 mod cargo_test;
+mod cases;
+mod coverage;
 mod defects;
 mod edits;
 mod frozen;

@@ -1,0 +1,125 @@
+//! Plain data, and when two values of it are the same.
+
+use super::Value;
+use postcard::ser_flavors::Flavor;
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::any::Any;
+use std::fmt::Debug;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+/// Plain data, as states, moves and messages are. Deriving the listed traits is all it takes.
+pub trait Data: Clone + Debug + Eq + Hash + Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Clone + Debug + Eq + Hash + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
+
+/// The most bytes that one state may have, serialized. A search holds many copies.
+pub(crate) const STATE_LIMIT: usize = 256 << 20;
+
+/// The one hash of the harness. The standard library's may change with a release of Rust.
+#[inline]
+pub(crate) fn stable_hash(value: &(impl Hash + ?Sized)) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+/// A summary of serialized bytes that does not depend on their order, and so not on that of a hash set.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Digest {
+    pub hash: u64,
+    pub size: usize,
+}
+
+impl Flavor for &mut Digest {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        (self.hash, self.size) = (self.hash.wrapping_add(u64::from(byte).pow(3)), self.size + 1);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}
+
+/// Two values are one state only if both `Eq` and serde say so: either may leave out a field that a
+/// property reads.
+pub(crate) trait Identity {
+    fn is_same(&self, other: &Self) -> bool;
+
+    /// Values that are the same have the same.
+    fn digest(&self) -> Digest;
+}
+
+impl<T: Eq + Hash + Serialize> Identity for T {
+    #[inline]
+    fn is_same(&self, other: &Self) -> bool {
+        self == other && is_written_alike(self, other)
+    }
+
+    fn digest(&self) -> Digest {
+        let mut digest = Digest { hash: stable_hash(self), size: 0 };
+        // postcard stops at a flattened struct, and does so at the same place for equal values.
+        let _ = postcard::serialize_with_flavor(self, &mut digest);
+        Digest { hash: stable_hash(&digest.hash), ..digest }
+    }
+}
+
+#[inline(never)]
+fn is_written_alike<T: Serialize>(one: &T, other: &T) -> bool {
+    let bytes = |value| postcard::to_extend(value, smallvec::SmallVec::<[u8; 256]>::new()).ok();
+    bytes(one).is_some_and(|one| Some(one) == bytes(other)) || Value::of(one) == Value::of(other)
+}
+
+trait Erased: Any + Debug + Send + Sync {
+    fn equals(&self, other: &dyn Any) -> bool;
+    fn hash(&self) -> u64;
+}
+
+impl<T: Data> Erased for T {
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn hash(&self) -> u64 {
+        stable_hash(self)
+    }
+}
+
+/// A state, a move or the name of a task, with its type erased.
+#[derive(Clone, Debug)]
+pub(crate) struct AnyData(Arc<dyn Erased>);
+
+impl AnyData {
+    pub fn new(value: impl Data) -> Self {
+        Self(Arc::new(value))
+    }
+
+    #[inline]
+    pub fn downcast<T: Any>(&self) -> Option<&T> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+
+    /// The value, where the caller has made it.
+    #[inline]
+    pub fn get<T: Any>(&self) -> &T {
+        self.downcast().expect("a value goes back to the model that it came from")
+    }
+}
+
+impl PartialEq for AnyData {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.equals(&*other.0)
+    }
+}
+
+impl Eq for AnyData {}
+
+impl Hash for AnyData {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(Erased::hash(&*self.0));
+    }
+}

@@ -1,0 +1,100 @@
+//! A deserializer that makes up a simple value of any type.
+
+use serde::de::value::{Error, SeqDeserializer};
+use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
+
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    /// Of the outermost enum. Inner ones take their first.
+    variant: Option<&'static str>,
+    /// A type that holds itself has no end.
+    depth_left: u8,
+}
+
+impl Sample {
+    pub fn of_variant(name: &'static str) -> Self {
+        Self { variant: Some(name), depth_left: 16 }
+    }
+
+    fn inner(self) -> Result<Self, Error> {
+        let depth_left = self.depth_left.checked_sub(1).ok_or_else(|| de::Error::custom("too deep"))?;
+        Ok(Self { variant: None, depth_left })
+    }
+}
+
+impl IntoDeserializer<'_> for Sample {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+macro_rules! samples {
+    ($($method:ident($($argument:pat => $type:ty),*) |$this:ident, $visitor:ident| $value:expr;)*) => {$(
+        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* $visitor: V) -> Result<V::Value, Error> {
+            let $this = self;
+            $value
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Sample {
+    type Error = Error;
+
+    samples! {
+        deserialize_any() |_this, visitor| visitor.visit_u64(1);
+        deserialize_bool() |_this, visitor| visitor.visit_bool(false);
+        deserialize_char() |_this, visitor| visitor.visit_char('a');
+        deserialize_str() |_this, visitor| visitor.visit_str("");
+        deserialize_string() |_this, visitor| visitor.visit_str("");
+        deserialize_option() |_this, visitor| visitor.visit_none();
+        deserialize_unit() |_this, visitor| visitor.visit_unit();
+        deserialize_unit_struct(_ => &str) |_this, visitor| visitor.visit_unit();
+        deserialize_newtype_struct(_ => &str) |this, visitor| visitor.visit_newtype_struct(this.inner()?);
+        deserialize_seq() |this, visitor| this.deserialize_tuple(0, visitor);
+        deserialize_map() |_this, visitor| visitor.visit_map(de::value::MapDeserializer::new(std::iter::empty::<(Self, Self)>()));
+        deserialize_tuple(length => usize) |this, visitor| visitor.visit_seq(SeqDeserializer::new(std::iter::repeat_n(this.inner()?, length)));
+        deserialize_tuple_struct(_ => &str, length => usize) |this, visitor| this.deserialize_tuple(length, visitor);
+        deserialize_struct(_ => &str, fields => &[&str]) |this, visitor| this.deserialize_tuple(fields.len(), visitor);
+        deserialize_enum(_ => &str, _ => &[&str]) |this, visitor| visitor.visit_enum(this);
+    }
+
+    serde::forward_to_deserialize_any! {
+        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 bytes byte_buf identifier ignored_any
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for Sample {
+    type Error = Error;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Error> {
+        let variant = match self.variant {
+            Some(name) => seed.deserialize(name.into_deserializer()),
+            None => seed.deserialize(0u32.into_deserializer()),
+        };
+        variant.and_then(|variant| Ok((variant, self.inner()?)))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Sample {
+    type Error = Error;
+
+    fn unit_variant(self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(self)
+    }
+
+    samples! {
+        tuple_variant(length => usize) |this, visitor| this.deserialize_tuple(length, visitor);
+        struct_variant(fields => &[&str]) |this, visitor| this.deserialize_tuple(fields.len(), visitor);
+    }
+}

@@ -1,0 +1,76 @@
+//! Renumbering a state, so that fairness can still follow each message, input and process through it.
+
+use super::adapter::WorldOf;
+use super::{Channels, Envelope, Network, NetworkMove, Protocol, Renumbering, View};
+use crate::model::{Check, Data, Mark, Pid, PropertyId, PropertySet};
+
+/// Moves before and after a renumbering.
+pub(super) type Renamed<Msg> = Vec<(NetworkMove<Msg>, NetworkMove<Msg>)>;
+
+impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
+    /// Renumbers `world`, and appends to `renamed` what becomes of each input, timer and unordered message.
+    #[inline(never)]
+    pub(super) fn renumber(&self, world: &mut WorldOf<P, G>, by: Pid, renamed: Option<&mut Renamed<P::Msg>>) {
+        let inputs =
+            if renamed.is_some() || world.calm.is_some() { self.all_inputs(world) } else { Vec::new() };
+        let old_transit = world.transit.take_all();
+        let (mut nodes, mut transit) = (world.nodes.clone(), old_transit.clone());
+        self.protocol.renumber(&mut Renumbering { by, nodes: &mut nodes, transit: &mut transit });
+        if self.swaps_processes(world, &old_transit, &nodes, &transit) {
+            // The state as it is is the real one, so this is always sound.
+            return old_transit.into_iter().for_each(|envelope| world.transit.append(envelope));
+        }
+        world.nodes = nodes;
+
+        // An equivalent process lists equivalent inputs in the same order.
+        let new_inputs = if inputs.is_empty() { Vec::new() } else { self.all_inputs(world) };
+        let pairs: Renamed<P::Msg> = if inputs.len() == new_inputs.len() {
+            inputs.into_iter().zip(new_inputs).collect()
+        } else {
+            Vec::new()
+        };
+        for (me, timer) in world.calm.iter_mut().flatten() {
+            let old = NetworkMove::Timeout(*me, timer.clone());
+            if let Some((_, NetworkMove::Timeout(_, new))) = pairs.iter().find(|pair| pair.0 == old) {
+                timer.clone_from(new);
+            }
+        }
+        if let Some(renamed) = renamed {
+            let arrival = |Envelope { from, to, msg }| NetworkMove::Deliver { from, to, msg: Some(msg) };
+            let arrivals = old_transit.into_iter().map(arrival).zip(transit.iter().cloned().map(arrival));
+            renamed.extend(
+                pairs.into_iter().chain(arrivals.filter(|_| self.links.channels == Channels::Unordered)),
+            );
+            renamed.retain(|(old, new)| old != new);
+        }
+        transit.into_iter().for_each(|envelope| world.transit.push(self.links.channels, envelope));
+    }
+
+    /// Whether a renumbering would put one process in another's place, where it would inherit its wait.
+    fn swaps_processes(
+        &self,
+        old: &WorldOf<P, G>,
+        old_transit: &[Envelope<P::Msg>],
+        nodes: &[P::Node],
+        transit: &[Envelope<P::Msg>],
+    ) -> bool {
+        if old.nodes.iter().zip(nodes).filter(|(old, new)| old != new).count() < 2 {
+            return false;
+        }
+        let liveness = (0..P::PROPERTIES.len()).filter(|at| P::PROPERTIES[*at].kind.is_liveness());
+        let liveness: PropertySet = liveness.map(PropertyId::new).collect();
+        let count = |all: &[P::Node], node: &P::Node| all.iter().filter(|other| *other == node).count();
+        let marks = |nodes: &[P::Node], transit| -> Vec<Mark> {
+            let (nodes, mut check) =
+                (nodes.iter().collect::<Vec<_>>(), Check::new(P::PROPERTIES, liveness, nodes.len()));
+            let transit = [transit];
+            check.judge(false, |check| {
+                self.protocol.check(&View::new(&nodes, &transit, &old.ghost, old.damage.down), check)
+            });
+            check.marks
+        };
+        !liveness.is_empty()
+            && (nodes.iter().all(|node| count(nodes, node) == count(&old.nodes, node))
+                || marks(&old.nodes, old_transit) != marks(nodes, transit))
+    }
+}

@@ -1,0 +1,162 @@
+//! Getting out of a local minimum: a small breadth-first search for the same failure.
+//!
+//! Edits keep most of a trace, and the shortest one may share little with it. Once edits have made the
+//! instance small, searching it and its smaller neighbours outright is cheap.
+
+use super::case::{Start, Step, actions, picks_without};
+use super::lenient::make;
+use super::shrinker::Shrinker;
+use crate::model::{Check, DynModel, Menu, Pid, Sequences, stable_hash};
+use crate::run::{Checkpoint, Executor, Failure, catch};
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
+
+/// Looks for a smaller case with up to `fuel` steps. Says whether it found one.
+pub fn find(shrinker: &mut Shrinker, fuel: &mut i64) -> bool {
+    let case = shrinker.best.clone();
+    let (length, processes) = (case.steps.len(), case.model.processes());
+    if among_few(shrinker, fuel) || search(shrinker, &case.model, &[case.indices()], &[], length - 1, fuel) {
+        return true;
+    }
+    for gone in Pid::all(processes).rev().filter(|_| processes <= 16) {
+        let Some(model) = shrinker.scope.without(&case.model, gone) else { continue };
+        shrinker.set_model(&model);
+        let picks = shrinker.picks(Start::Like { picks: &picks_without(&case.start, gone), salt: 0 });
+        let indices = picks.iter().map(|pick| pick.index).collect();
+        if search(shrinker, &model, &[indices], &[], length, fuel) {
+            return true;
+        }
+    }
+    let starts = first_starts(&case.model);
+    starts.len() > 1 && search(shrinker, &case.model, &starts, &[], length - 1, fuel)
+        || [2, 4, 8].into_iter().any(|share| {
+            let kept = &case.steps[..length - length / share];
+            search(shrinker, &case.model, &[case.indices()], kept, length - 1, fuel)
+        })
+}
+
+/// Like [`find`], with up to three processes and from every start. Those searches are the cheapest and
+/// gain the most.
+pub fn among_few(shrinker: &mut Shrinker, fuel: &mut i64) -> bool {
+    let (smaller, length) =
+        (shrinker.scope.with_fewer_processes(&shrinker.best.model), shrinker.best.steps.len());
+    let mut few = smaller.iter().rev().take_while(|model| model.processes() <= 3);
+    few.any(|model| search(shrinker, model, &first_starts(model), &[], length, fuel))
+}
+
+/// The choices of the first initial states.
+fn first_starts(model: &DynModel) -> Vec<Vec<u64>> {
+    let (mut machine, mut check) = (model.machine(), Check::idle(model.properties()));
+    let (mut sequences, mut starts) = (Sequences::default(), Vec::new());
+    let _ = catch(|| {
+        for _ in 0..256 {
+            let Some(started) = sequences.next(|choose| machine.start(choose, &mut check)) else { break };
+            starts.extend(started.map(|()| sequences.indices.clone()));
+        }
+    });
+    starts
+}
+
+/// How the search came to a state.
+#[derive(Clone, Copy)]
+enum Place {
+    Start(usize),
+    Link(usize),
+}
+
+struct Link {
+    before: Place,
+    step: Step,
+}
+
+/// Searches from each of `starts`, after `prefix`, for the failure within `longest` steps in all.
+/// It uses at most half of `fuel`, so that later searches get some.
+fn search(
+    shrinker: &mut Shrinker,
+    model: &DynModel,
+    starts: &[Vec<u64>],
+    prefix: &[Step],
+    longest: usize,
+    fuel: &mut i64,
+) -> bool {
+    let (reserve, cost) = (*fuel / 2, Shrinker::cost(model));
+    // A network's state grows with the square of its processes.
+    let room = (1 << 17) / (cost * cost) as usize + 16;
+    let (mut seen, mut links, mut queue) = (FxHashSet::default(), Vec::<Link>::new(), VecDeque::new());
+    let mut enqueue = |executor: &Executor, queue: &mut VecDeque<(Checkpoint, _, _)>, place, depth| {
+        let new = depth < longest
+            && queue.len() < room
+            && executor.machine.within_bounds()
+            && seen.insert(stable_hash(&(executor.machine.fingerprint(), &executor.waiting)));
+        queue.extend(new.then(|| (executor.checkpoint(), place, depth)));
+        new
+    };
+    shrinker.set_model(model);
+    for (start, indices) in starts.iter().enumerate() {
+        *fuel -= cost * (1 + prefix.len() as i64);
+        let reached = shrinker.executor.guarded(|executor| {
+            executor.start(&mut Start::Indices(indices).answers())?;
+            prefix.iter().try_for_each(|step| make(executor, step))
+        });
+        if reached.is_ok() {
+            enqueue(&shrinker.executor, &mut queue, Place::Start(start), prefix.len());
+        }
+    }
+    while let Some((checkpoint, place, depth)) =
+        queue.pop_front().filter(|_| *fuel > reserve && !shrinker.is_spent())
+    {
+        for step in steps_from(&mut shrinker.executor, &checkpoint) {
+            *fuel -= cost;
+            shrinker.executor.rewind(&checkpoint);
+            shrinker.executor.lists(&step);
+            links.push(Link { before: place, step: actions(&shrinker.executor, &step) });
+            match shrinker.executor.guarded(|executor| executor.step(&step)) {
+                Err(failure) if shrinker.is_wanted(&failure) => {
+                    let (start, path) = path_to_last(&links);
+                    return shrinker.attempt(model, Start::Indices(&starts[start]), &[prefix, &path], false);
+                }
+                Ok(())
+                    if enqueue(&shrinker.executor, &mut queue, Place::Link(links.len() - 1), depth + 1) => {}
+                _ => drop(links.pop()),
+            }
+        }
+    }
+    false
+}
+
+/// The start and the steps that lead to the last of `links`.
+fn path_to_last(links: &[Link]) -> (usize, Vec<Step>) {
+    let (mut path, mut place) = (VecDeque::new(), Place::Link(links.len() - 1));
+    loop {
+        match place {
+            Place::Start(start) => return (start, path.into()),
+            Place::Link(at) => {
+                path.push_front(links[at].step.clone());
+                place = links[at].before;
+            }
+        }
+    }
+}
+
+/// The first steps and faults from `checkpoint`. A large daemon has too many to list.
+fn steps_from(executor: &mut Executor, checkpoint: &Checkpoint) -> Vec<smallvec::SmallVec<[u32; 4]>> {
+    const MOST: usize = 1024;
+    let mut steps = Vec::new();
+    let _ = executor.guarded(|executor| -> Result<(), Failure> {
+        executor.rewind(checkpoint);
+        if executor.menu().breadth() <= Menu::BREADTH_LIMIT {
+            executor.menu().each_step(|step| {
+                steps.push(step.into());
+                steps.len() < MOST
+            });
+        }
+        let timers = if executor.anyone_waits() && !executor.machine.offers().any_owed {
+            executor.timers()
+        } else {
+            0..0
+        };
+        steps.extend(executor.faults().take(MOST).chain(timers).map(|at| smallvec::smallvec![at as u32]));
+        Ok(())
+    });
+    steps
+}

@@ -1,0 +1,81 @@
+//! A run that is worth a trace, and the names of its choices.
+
+use super::{Entry, Outcome, Snippet, Trace, no_start};
+use crate::model::{Daemon, DynModel, Error, Labeller, PropertySet, Value, params, syntax};
+use crate::run::{Executor, Failure, Halt, Tape};
+use std::sync::Arc;
+
+/// A run by the positions of its choices, which hold for this build of the model only.
+#[derive(Clone)]
+pub struct Recording {
+    pub model: DynModel,
+    pub checked: PropertySet,
+    pub tape: Tape,
+    /// How the run ended. `None` is a pass.
+    pub failure: Option<Failure>,
+}
+
+impl Recording {
+    /// The last run of `executor`, which made the choices on `tape`.
+    pub fn of(executor: &Executor, tape: Tape, failure: Option<Failure>) -> Self {
+        Self { model: executor.model().clone(), checked: executor.checked(), tape, failure }
+    }
+
+    /// An error if the model could not be run at all.
+    pub fn check_is_run(&self) -> Result<(), Error> {
+        match &self.failure {
+            Some(Failure::NoStart(choice)) => Err(no_start(self.model.name(), choice)),
+            Some(Failure::Refused(error)) => Err(error.clone().within(self.model.name())),
+            _ => Ok(()),
+        }
+    }
+
+    /// Names the choices by making them again. The last step is named but not made, since it is the one
+    /// that may never return; a start that does not return stops at `halt`.
+    pub fn to_trace(&self, halt: Option<Halt>) -> Trace {
+        let entry = |name: String, value: &Value| Entry { name, value: params::print(value).into() };
+        let (mut start, mut steps, all) = (Vec::new(), Vec::<Snippet>::new(), self.model.properties());
+        let mut executor = Executor::new(&self.model, PropertySet::default(), Arc::default());
+        executor.halt = halt;
+        // A model that fails otherwise than before cuts the trace short, and verifying finds out why.
+        let _ = executor.guarded(|executor| {
+            let (mut answers, mut labeller) = (self.tape.answers(), Labeller::default());
+            executor.start(&mut |question| {
+                let (index, label) = (answers(question), labeller.label(question));
+                start.extend((question.size > 1).then(|| entry(label, &(question.value_at)(index))));
+                index
+            })?;
+            for step in self.tape.steps() {
+                if !executor.lists(step) {
+                    break;
+                }
+                steps.push(print_step(executor, step).into());
+                if steps.len() < self.tape.len() {
+                    executor.step(step)?;
+                }
+            }
+            Ok(())
+        });
+        let fields = params::fields(&self.model).into_iter();
+        Trace {
+            model: self.model.name().into(),
+            params: fields.map(|(name, value)| entry(name.into(), &value)).collect(),
+            properties: self.checked.filter(all, |_, property| property.kind.can_fail()).names(all),
+            start,
+            loop_start: self
+                .failure
+                .as_ref()
+                .and_then(Failure::loop_start)
+                .filter(|start| *start < steps.len()),
+            steps,
+            outcome: Outcome::of(self.failure.as_ref(), all),
+        }
+    }
+}
+
+fn print_step(executor: &Executor, step: &[u32]) -> String {
+    let text =
+        step.iter().map(|&at| syntax::print(&executor.machine.in_full(at))).collect::<Vec<_>>().join(", ");
+    let bare = executor.model().daemon() == Daemon::Central && !text.starts_with('[');
+    if bare { text } else { format!("[{text}]") }
+}
