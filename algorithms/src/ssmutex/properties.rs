@@ -144,11 +144,10 @@ impl SsMutex {
     }
 
     pub(super) fn report_state(&self, system: &System, check: &mut Check) {
-        if check.wants(SINGLE_PRIVILEGE)
-            && let Some((a, b)) = first_two(system.processes().filter(|&p| self.could_execute(system, p)))
-        {
-            check.holds(SINGLE_PRIVILEGE, !self.is_stable(system), || {
-                format!("{a} and {b} could both execute")
+        if check.wants(SINGLE_PRIVILEGE) {
+            let two = first_two(system.processes().filter(|&p| self.could_execute(system, p)));
+            check.holds(SINGLE_PRIVILEGE, two.is_none() || !self.is_stable(system), || {
+                two.map_or_else(String::new, |(a, b)| format!("{a} and {b} could both execute"))
             });
         }
         if check.wants(PROGRESS) {
@@ -204,10 +203,11 @@ impl SsMutex {
 
     pub(super) fn report_step(&self, step: &Step, check: &mut Check) {
         let before = &step.before;
-        if let Some((a, b)) = first_two(executors(step)) {
-            let why = || format!("{a} and {b} execute in the same step");
-            check.holds(MUTEX, !self.is_stable(before), why);
-            check.holds(MUTEX_DEF5, !check.wants(MUTEX_DEF5) || Safe::Def5.admits(before).is_err(), why);
+        let two = first_two(executors(step));
+        let why = || two.map_or_else(String::new, |(a, b)| format!("{a} and {b} execute in the same step"));
+        check.holds(MUTEX, two.is_none() || !self.is_stable(before), why);
+        if check.wants(MUTEX_DEF5) {
+            check.holds(MUTEX_DEF5, two.is_none() || Safe::Def5.admits(before).is_err(), why);
         }
         // Asked once, since many processes can execute in a step out of a chaotic state.
         let mut stable = None;
@@ -240,20 +240,19 @@ impl SsMutex {
         if executor == ROOT {
             return;
         }
-        if check.wants(BEST_METRIC)
-            && let Some(better) = metric::better_than(system, executor)
-        {
-            let why = || format!("{executor} executes, but {better} is active with a higher metric");
-            check.holds(BEST_METRIC, false, why);
+        let passed_over = |other: Option<Pid>, how: &str| {
+            other
+                .map_or_else(String::new, |other| format!("{executor} executes, but {other} is active {how}"))
+        };
+        if check.wants(BEST_METRIC) {
+            let better = metric::better_than(system, executor);
+            check.holds(BEST_METRIC, better.is_none(), || passed_over(better, "with a higher metric"));
         }
         if check.wants(LEAST_DEPTH) && system.undisturbed {
             let depths = self.tree.depths();
             let mut others = system.processes().skip(1);
-            if let Some(other) = others.find(|&p| system.locals[p].active && depths[p] < depths[executor]) {
-                check.holds(LEAST_DEPTH, false, || {
-                    format!("{executor} executes, but {other} is active and shallower")
-                });
-            }
+            let other = others.find(|&p| system.locals[p].active && depths[p] < depths[executor]);
+            check.holds(LEAST_DEPTH, other.is_none(), || passed_over(other, "and shallower"));
         }
     }
 }

@@ -11,7 +11,7 @@ use super::runner::Runner;
 use super::stats::Tally;
 use crate::model::{Check, Choose, Daemon, Draw, DynModel, Error, Menu, PropertySet};
 use crate::run::{Audit, Executor, Failure, Halt, Pulse, Scheduler, Turn, catch};
-use crate::trace::{Instance, Replay, Trace, Verified, replay};
+use crate::trace::{Instance, Replay, Trace, Verified, no_start, nothing_enabled, replay};
 use arbitrary::Unstructured;
 use std::sync::Arc;
 
@@ -164,6 +164,15 @@ impl ByteRunner {
             header: input.len() - reader.rest.len(),
             frame: reader.frame_size,
             subsets: model.daemon() != Daemon::Central,
+        }
+    }
+
+    /// Why no input has made a step.
+    pub fn standstill(&self) -> Error {
+        let name = self.runner.instance.model.name();
+        match self.failure {
+            Some(Failure::NoStart(choice)) => no_start(name, choice),
+            _ => nothing_enabled(name),
         }
     }
 

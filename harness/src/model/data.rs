@@ -40,6 +40,12 @@ impl Flavor for &mut Digest {
         Ok(())
     }
 
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        (self.hash, self.size) = (self.hash.wrapping_add(stable_hash(&bytes)), self.size + bytes.len());
+        Ok(())
+    }
+
     fn finalize(self) -> postcard::Result<()> {
         Ok(())
     }
@@ -70,7 +76,7 @@ impl<T: Eq + Hash + Serialize> Identity for T {
 
 #[inline(never)]
 fn is_written_alike<T: Serialize>(one: &T, other: &T) -> bool {
-    let bytes = |value| postcard::to_extend(value, smallvec::SmallVec::<[u8; 256]>::new()).ok();
+    let bytes = |value| postcard::to_allocvec(value).ok();
     bytes(one).is_some_and(|one| Some(one) == bytes(other)) || Value::of(one) == Value::of(other)
 }
 

@@ -25,14 +25,16 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
 
 /// [`parse`], with RON's own error.
 pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, ron::Error> {
-    let mut reader = reader_of(text)?;
-    let value = T::deserialize(&mut reader)?;
-    reader.end()?;
-    // This second reading only finds what the first has ignored. It fails on a map whose keys are no strings.
+    // The first reading only finds what the second would ignore. It fails on a map whose keys are no strings.
     let mut ignored = None;
     let _: Result<T, _> =
         serde_ignored::deserialize(&mut reader_of(text)?, |path| ignored = Some(last_name(&path)));
-    ignored.map_or(Ok(value), |name| Err(ron::Error::Message(format!("unknown field `{name}`"))))
+    if let Some(name) = ignored {
+        return Err(ron::Error::Message(format!("unknown field `{name}`")));
+    }
+    let mut reader = reader_of(text)?;
+    let value = T::deserialize(&mut reader)?;
+    reader.end().map(|()| value)
 }
 
 fn reader_of(text: &str) -> Result<ron::Deserializer<'_>, ron::Error> {

@@ -114,6 +114,10 @@ impl Executor {
         for twin in &mut self.auditor.twins {
             self.pulse.renew();
             let again = guard(|| attempt(twin));
+            // The explanation of a failure may panic, and a twin asks for none.
+            if is_wreck(&first) && self.check.failed.is_some() && twin.check.failed == self.check.failed {
+                continue;
+            }
             let difference = match (is_wreck(&first), is_wreck(&again)) {
                 (true, true) => continue,
                 (true, false) | (false, true) => "it panics one time and not the next".into(),

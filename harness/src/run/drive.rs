@@ -86,7 +86,9 @@ pub fn drive(
             if calm.is_none() && is_pruned {
                 return Ok(Ending::Pruned);
             }
-            if calm.is_none() && (is_full || !choose_step(executor, scheduler, &mut step)) {
+            // A recorded beginning may have calms of its own, and one run has room for only so many firings.
+            let is_over = is_full || fired > FIRING_LIMIT / 2;
+            if calm.is_none() && (is_over || !choose_step(executor, scheduler, &mut step, &mut fired)) {
                 calm = Some((Calm::new(executor, scheduler.habit()), tape.len()));
                 loops.restart(tape.len());
             }
@@ -121,12 +123,18 @@ pub fn drive(
 
 /// Lets `scheduler` fill `step`. False if it is done, or has nothing to choose from.
 #[inline(always)]
-fn choose_step(executor: &mut Executor, scheduler: &mut impl Scheduler, step: &mut Vec<u32>) -> bool {
+fn choose_step(
+    executor: &mut Executor,
+    scheduler: &mut impl Scheduler,
+    step: &mut Vec<u32>,
+    fired: &mut usize,
+) -> bool {
     let regular = executor.regular();
     match scheduler.turn(regular == 0) {
         Turn::Finish => false,
         Turn::Recorded => {
             scheduler.pick(&executor.menu(), step);
+            *fired += usize::from(step[0] as usize >= regular && step[0] as usize >= executor.faults().end);
             executor.lists(step)
         }
         Turn::Fault if !executor.faults().is_empty() => {

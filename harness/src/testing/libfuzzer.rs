@@ -5,7 +5,7 @@ use crate::catalog::AnyModel;
 use crate::fuzz::{crossover, mutate};
 use crate::model::Error;
 use crate::render::printable;
-use crate::trace::{Trace, find_traces, nothing_enabled};
+use crate::trace::{Trace, find_traces};
 use fastrand::Rng;
 use std::cell::{Cell, OnceCell};
 use std::fs::File;
@@ -32,7 +32,6 @@ thread_local! {
 
 /// The state of a cargo-fuzz target.
 pub struct LibFuzzer {
-    name: &'static str,
     target: Target,
     runs: Cell<u64>,
 }
@@ -85,7 +84,7 @@ impl LibFuzzer {
         }
         ARTIFACTS.get_or_init(|| (artifacts.clone(), SystemTime::now()));
         let target = Target::new(model, &setup, artifacts, crash).unwrap_or_else(|error| refuse(&error));
-        SESSION.with(|session| _ = session.set(Self { name: model.name, target, runs: Cell::new(0) }));
+        SESSION.with(|session| _ = session.set(Self { target, runs: Cell::new(0) }));
 
         let working =
             arguments.iter().find(|word| !word.starts_with('-')).map(Path::new).filter(|path| path.is_dir());
@@ -113,7 +112,7 @@ impl LibFuzzer {
             let runs = this.runs.replace(this.runs.get() + 1);
             if runs >= 1 << 16 && runs.is_power_of_two() {
                 match this.target.statistics() {
-                    statistics if statistics.steps == 0 => refuse(&nothing_enabled(this.name)),
+                    statistics if statistics.steps == 0 => refuse(&this.target.standstill()),
                     statistics => eprintln!("{statistics}"),
                 }
             }

@@ -5,7 +5,7 @@ use crate::fuzz::{ByteRunner, Framing, Statistics};
 use crate::model::Error;
 use crate::render::{Styling, printable};
 use crate::run::{Control, Pulse, Watchdog, lock};
-use crate::trace::{Setup, Verified, nothing_enabled};
+use crate::trace::{Setup, Verified};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
@@ -103,7 +103,7 @@ impl Target {
     /// If they have not made a single step, or could not have failed.
     pub fn finish(&self) {
         let statistics = self.statistics();
-        assert!(statistics.steps > 0, "{}", nothing_enabled(self.model.name));
+        assert!(statistics.steps > 0, "{}", self.standstill());
         println!("{statistics}");
         if let Some(gap) = statistics.gap(&self.only) {
             panic!("incomplete: {gap}");
@@ -113,6 +113,10 @@ impl Target {
     /// What the inputs have reached so far.
     pub fn statistics(&self) -> Statistics {
         lock(&self.runner).statistics()
+    }
+
+    pub(super) fn standstill(&self) -> Error {
+        lock(&self.runner).standstill()
     }
 
     pub(super) fn framing(&self, input: &[u8]) -> Framing {

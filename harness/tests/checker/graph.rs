@@ -168,8 +168,14 @@ impl Model for Graph {
     fn check(&self, &state: &usize, check: &mut Check) {
         let node = &self.nodes[state];
         check.holds(STATE, !node.bad, || format!("in {state}"));
-        node.triggers.iter().for_each(|&process| check.leads_to(RESPONSE, Pid(process), true, false));
-        node.goals.iter().for_each(|&process| check.leads_to(RESPONSE, Pid(process), false, true));
+        for process in node.triggers.iter().chain(&node.goals).collect::<std::collections::BTreeSet<_>>() {
+            check.leads_to(
+                RESPONSE,
+                Pid(*process),
+                node.triggers.contains(process),
+                node.goals.contains(process),
+            );
+        }
         check.converges(CONVERGENCE, !node.illegitimate);
         check.closed(CLOSURE, node.inside, || format!("{state} is outside"));
     }

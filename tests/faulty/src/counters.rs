@@ -33,7 +33,7 @@ pub struct State {
     counts: Vec<u8>,
     unlucky: bool,
     noise: u64,
-    log: Vec<u64>,
+    log: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -123,8 +123,8 @@ impl Model for Counters {
             }
         }
         match self.defect {
-            Defect::Grow if state.unlucky => state.log.extend([u64::MAX; 2048]),
-            Defect::Double if state.unlucky => state.log.resize(2 * state.log.len() + 1, u64::MAX),
+            Defect::Grow if state.unlucky => state.log.push("x".repeat(20_000)),
+            Defect::Double if state.unlucky => state.log.resize(2 * state.log.len() + 1, "x".repeat(200)),
             _ => {}
         }
     }

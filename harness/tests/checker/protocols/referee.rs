@@ -3,6 +3,7 @@
 use super::network::{Net, State, Step};
 use crate::naive::reach;
 use schedfuzz_harness::trace::{Outcome, Trace};
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 fn is_owed(step: &Step) -> bool {
@@ -24,9 +25,15 @@ impl Net {
         let owed = |state: &State| {
             self.steps(state).into_iter().filter(is_owed).map(|step| step.to).collect::<Vec<_>>()
         };
-        let within = |state: &State| if self.labels(state).is_outside { Vec::new() } else { owed(state) };
+        // Past this many states it takes for granted that they can, which only makes "at most" more.
+        let left = Cell::new(40usize);
+        let within = |state: &State| {
+            let is_last = left.replace(left.get().saturating_sub(1)) == 0 || self.labels(state).is_outside;
+            if is_last { Vec::new() } else { owed(state) }
+        };
         time != Time::Never && owed(state).is_empty()
-            || time == Time::AlsoInCircles && reach(owed(state), within).contains_key(state)
+            || time == Time::AlsoInCircles
+                && (reach(owed(state), within).contains_key(state) || left.get() == 0)
     }
 
     /// The steps that a search takes from `state`.
@@ -111,7 +118,7 @@ impl<'a> Reached<'a> {
     /// `None` if there are more than `most`.
     pub fn new(net: &'a Net, property: &'a str, time: Time, most: usize) -> Option<Self> {
         let (enter, seen) =
-            (|before, state: State| (net.waiting(property, before, &state), state), std::cell::Cell::new(0));
+            (|before, state: State| (net.waiting(property, before, &state), state), Cell::new(0));
         let next = |(state, who): &(State, u64)| {
             let steps =
                 if seen.replace(seen.get() + 1) < most { net.taken(state, *who, time) } else { Vec::new() };

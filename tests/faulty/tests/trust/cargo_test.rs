@@ -26,7 +26,7 @@ fn a_failure_leaves_a_trace_that_replays() {
         ("counters", "defect=overflow place=invariant", "attempt to add with overflow"),
         ("counters", "defect=hash-order", "is not deterministic"),
         ("counters", "defect=counter", "is not deterministic"),
-        ("counters", "defect=double", "grows without end"),
+        ("counters", "defect=double", "grown too large"),
         ("counters", "defect=hang", "does not return"),
         ("counters", "defect=hang place=start", "does not return"),
         ("ping", "defect=stray", "p7, which does not exist"),

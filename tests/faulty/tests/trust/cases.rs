@@ -120,7 +120,9 @@ fn each_task_is_owed_by_itself() {
     fails("may-and-must", "done is violated by a fair loop");
     fails("named-tasks", "by a fair loop");
     passes("named-tasks -p owed=weakly");
-    fails("named-tasks -p owed=weakly -p only-lit=true", "by a fair loop");
+    for search in ["check", "fuzz --runs 5000"] {
+        answer(search, "named-tasks -p owed=weakly -p only-lit=true", "violation");
+    }
     passes("named-tasks -p owed=strongly -p only-lit=true");
     fails("named-tasks -p owed=strongly -p only-lit=true -p dark=true", "by a fair loop");
 }

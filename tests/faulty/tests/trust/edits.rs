@@ -44,8 +44,8 @@ fn the_form_of_a_file_does_not_matter() {
 #[test]
 fn a_mistake_gets_file_line_and_cause() {
     let mistakes = [
-        ("format: 1,", "format: 2, novelty: 1,", 2, "format 2 is not supported, only 1; a newer schedfuzz"),
-        ("format: 1,", "format: 2,", 2, "format 2 is not supported"),
+        ("format: 1,", "format: 3, novelty: 1,", 2, "format 3 is not supported"),
+        ("format: 1,", "format: 3,", 2, "format 3 is not supported, only 1 to 2; a newer schedfuzz"),
         ("\"faulty\"", "\"falty\"", 3, "unknown model `falty`; did you mean `faulty`?"),
         ("Loop,", "Lop,", 5, "bad value for `defect`: unknown name `Lop`; did you mean `Loop`?"),
         (" at: 1,", "at: 1, At: 2,", 7, "`at` is given twice"),
@@ -153,10 +153,10 @@ fn accept_records_a_fix_and_keeps_the_comments() {
     assert!(sandbox.read(snapshot).contains("fair loop"));
     sandbox.write(kept, sandbox.read(kept).replace("defect: Loop", "defect: None"));
     sandbox.run("replay corpus").exits(2).says("Idle(1) is not enabled");
-    sandbox.run("accept corpus").exits(0).says("3 steps, every property holds (was: 4 steps");
+    sandbox.run("accept corpus").exits(0).says("3 steps, every checked property holds (was: 4 steps");
     sandbox.run("replay corpus").exits(0);
     assert!(sandbox.read(kept).starts_with("// p1 starves\n"));
-    assert!(sandbox.read(snapshot).contains("every property holds"));
+    assert!(sandbox.read(snapshot).contains("every checked property holds"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn a_hang_is_named_with_its_schedule() {
         let culprit = match (model, place) {
             (_, "start") => "the start",
             ("faulty", _) => "Count(process: 1)",
-            _ => "Deliver(from: 0, to: 1)",
+            _ => "Deliver(from: 0, to: 1, msg: Ping)",
         };
         let run = |command: String, status| {
             let ran = sandbox.run(&command).exits(status).says("the model does not return");
