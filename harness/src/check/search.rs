@@ -118,7 +118,7 @@ impl Search {
         };
         pool.all(small, |_| {
             // Each thread begins with the same shards every time, as those are in its cache.
-            let own = rayon::current_thread_index().unwrap_or(0) * shards / batches.len();
+            let own = rayon_core::current_thread_index().unwrap_or(0) * shards / batches.len();
             for index in (own..shards).chain(0..own).filter(|index| !taken[*index].swap(true, Relaxed)) {
                 let mut shard = self.store.write(index);
                 if let Err(reason) =

@@ -5,8 +5,8 @@
 use super::data::Digest;
 use super::packing::{pack, unpack};
 use super::{
-    AnyData, Check, Choose, DynModel, Identity, Letter, Listed, Model, Moves, Narration, Offers, Packing,
-    Scene, Task, TaskName, Tasks, Traffic, Value,
+    AnyData, Check, Choose, DynModel, Identity, Layout, Letter, Listed, Model, Moves, Narration, Offers,
+    Packing, Scene, Task, TaskName, Tasks, Traffic, Value,
 };
 use rustc_hash::FxHashMap;
 use std::any::Any;
@@ -89,6 +89,8 @@ pub(super) struct Typed<M: Model> {
     chosen: Vec<M::Move>,
     next: Option<M::State>,
     unpacked: Option<M::State>,
+    /// Whether the state is a user's own, with collections in it.
+    reads_copies: bool,
 }
 
 #[inline(always)]
@@ -109,7 +111,16 @@ fn chosen<'a, T: Clone>(items: &'a [T], step: &[u32], scratch: &'a mut Vec<T>) -
 
 impl<M: Model> Typed<M> {
     pub fn new(model: Arc<M>) -> Self {
-        Self { model, state: None, moves: Moves::default(), chosen: Vec::new(), next: None, unpacked: None }
+        let reads_copies = std::mem::needs_drop::<M::State>() && matches!(model.layout(), Layout::Global);
+        Self {
+            model,
+            reads_copies,
+            state: None,
+            moves: Moves::default(),
+            chosen: Vec::new(),
+            next: None,
+            unpacked: None,
+        }
     }
 
     #[inline(always)]
@@ -300,7 +311,10 @@ impl<M: Model> Machine for Typed<M> {
         check: &mut Check,
         words: &mut Vec<u64>,
     ) -> (Packing, bool) {
-        self.next.clone_from(&self.state);
+        // A derived `clone_from` allocates every collection anew, where serde reads into the ones that are there.
+        if !(self.reads_copies && unpack(own, &mut self.next)) {
+            self.next.clone_from(&self.state);
+        }
         let (next, start) = (started(self.next.as_mut()), words.len());
         self.model.step(next, chosen(&self.moves.items, step, &mut self.chosen), check);
         let packing = match pack(next, words) {

@@ -29,14 +29,14 @@ struct Aligned<W>(Mutex<W>);
 
 /// A pool of threads with one `W` for each.
 pub struct Pool<W> {
-    pool: rayon::ThreadPool,
+    pool: rayon_core::ThreadPool,
     workers: Vec<Aligned<W>>,
 }
 
 impl<W: Send> Pool<W> {
     /// `make_worker` runs on each thread, so that what it allocates is not next to another thread's.
     pub fn new(threads: usize, make_worker: impl Fn(usize) -> W + Sync) -> Result<Self, Error> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
+        let pool = rayon_core::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
         let pool = pool.map_err(Error::new)?;
         let workers = pool.broadcast(|thread| Aligned(Mutex::new(make_worker(thread.index()))));
         Ok(Self { pool, workers })
