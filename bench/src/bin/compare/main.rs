@@ -5,6 +5,8 @@ mod check;
 mod fuzz;
 mod interfaces;
 mod measure;
+mod plain;
+mod rebuild;
 mod table;
 mod tools;
 
@@ -13,15 +15,21 @@ use tools::Tools;
 
 type Part = fn(&Tools);
 
-const PARTS: [(&str, Part); 4] =
-    [("check", check::run), ("fuzz", fuzz::run), ("bugs", bugs::run), ("interfaces", interfaces::run)];
+const PARTS: [(&str, Part); 6] = [
+    ("plain", plain::run),
+    ("rebuild", rebuild::run),
+    ("check", check::run),
+    ("fuzz", fuzz::run),
+    ("bugs", bugs::run),
+    ("interfaces", interfaces::run),
+];
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
     let wanted = arguments.next().unwrap_or_default();
     let parts: Vec<_> = PARTS.iter().filter(|(name, _)| wanted == "all" || wanted == *name).collect();
     if parts.is_empty() {
-        eprintln!("usage: bench/run [check|fuzz|bugs|interfaces] [ROW]");
+        eprintln!("usage: bench/run [plain|rebuild|check|fuzz|bugs|interfaces] [ROW]");
         return ExitCode::from(2);
     }
     let tools = Tools::new(arguments.next().unwrap_or_default());

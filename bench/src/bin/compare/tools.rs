@@ -34,7 +34,16 @@ impl Tools {
 
     /// schedfuzz, with a `-p` before each of `params`.
     pub fn schedfuzz(&self, words: &str, params: &str) -> Command {
-        let mut command = self.command(path_in("SCHEDFUZZ"), words);
+        self.with_params("SCHEDFUZZ", words, params)
+    }
+
+    /// The same over the plain algorithms.
+    pub fn plain(&self, words: &str, params: &str) -> Command {
+        self.with_params("SCHEDFUZZ_PLAIN", words, params)
+    }
+
+    fn with_params(&self, variable: &str, words: &str, params: &str) -> Command {
+        let mut command = self.command(path_in(variable), words);
         command.args(params.split_whitespace().flat_map(|param| ["-p", param]));
         command
     }

@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 const USAGE: &str = "usage: peer [NAME=VALUE ...]   (the first value is the default)
-  model=tqgmx|two-phase-commit  checker=bfs|dfs|simulation  threads=1
+  model=tqgmx|two-phase-commit|paxos|raft|replication|locks|snapshots
+  checker=bfs|dfs|simulation  threads=1
+  the plain models:  size=2, and on a network losses=0  duplicates=0  crashes=0  timeouts=0
   simulation:        seed=0  steps=10000000
   two-phase-commit:  managers=3|1..12
   tqgmx:             processes=3|2..5  groups=2|1..4  requests=1|1..3  priority=fcfs|low-id
