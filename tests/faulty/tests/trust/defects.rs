@@ -130,7 +130,7 @@ fn every_kind_of_violation_survives_saving_and_loading() {
 #[test]
 fn a_state_that_grows_is_stopped_with_no_verdict() {
     // The rare start comes only in runs without the audit, where memory alone gives it away.
-    for search in ["fuzz --threads 1 --runs 100000 -p rarity=300", "check"] {
+    for search in ["fuzz --threads 1 --runs 100000 -p rarity=300", "check --memory 300M"] {
         let sandbox = Sandbox::new();
         let found = sandbox.run_after("ulimit -d 8000000", &format!("{search} faulty -p defect=double"));
         let found = found.exits(3).says("`log` has grown from 0 to about");
