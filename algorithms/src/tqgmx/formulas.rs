@@ -6,7 +6,7 @@ use super::properties::*;
 use super::symbols::Type::{Ack, Acquired, Leave, Release, Subtoken};
 use super::symbols::{Granted, Pair, Symbols};
 use super::{Global, Msg, Request, Token, explain};
-use schedfuzz_harness::{Check, Pid, Set};
+use schedfuzz_harness::{Check, Pid, PropertyId, Set};
 
 fn implies(antecedent: bool, consequent: bool) -> bool {
     !antecedent | consequent
@@ -20,6 +20,11 @@ pub(super) fn check(view: &Global, check: &mut Check) {
     });
     check.each_leads_to(LIVENESS, view.those(|p| p.mode == Trying), in_cs);
 
+    // The symbols cost a pass over every message, and a trace or `--only` often wants no formula.
+    let mut formulas = (INV1.index()..=INV37.index()).map(PropertyId::new);
+    if !formulas.any(|formula| check.wants(formula)) && !check.wants(INV23_PRINTED) {
+        return;
+    }
     let symbols = Symbols::of(view);
     of_the_system(view, &symbols, check);
     of_each_process(view, &symbols, check);
