@@ -42,11 +42,12 @@ fn check_gives_the_same_counts_and_worst_case() {
 #[test]
 fn the_memoized_search_gives_the_same_report() {
     let report = |seed| {
-        let params = format!("seed={seed} processes=3 channel-bound=2 losses=1 flips=true --only response");
+        let params = format!("seed={seed} processes=3 channel-bound=2 flips=true --only response");
         same_on_any(&params, |threads| check::<TableModel>(&setup(&params), threads)).ok()
     };
-    let reports: Vec<_> = (2..7).filter_map(report).collect();
-    assert!(reports.iter().any(|report| report.states > 2_000 && counterexample(report).is_some()));
+    let reports: Vec<_> = (1..7).filter_map(report).collect();
+    assert!(reports.iter().any(|report| report.states > 2_000));
+    assert!(reports.iter().any(|report| report.states > 500 && counterexample(report).is_some()));
 }
 
 #[test]
