@@ -4,7 +4,8 @@
 //! checked here, step by step. The first follows from it and from Lemmas 4 and 5, by which the root
 //! alternates between Search and Execute.
 
-use super::properties::{self as p, executors};
+use super::properties as p;
+use super::rules::executors;
 use super::safe::execution_path_end;
 use super::{ROOT, Safe, Step, System};
 use schedfuzz_harness::Check;

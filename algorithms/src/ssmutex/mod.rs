@@ -9,6 +9,7 @@ mod full_wave;
 mod metric;
 mod params;
 pub mod properties;
+mod report;
 mod rules;
 mod safe;
 mod snapshot;

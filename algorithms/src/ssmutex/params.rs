@@ -1,6 +1,6 @@
 //! The parameters of SSMutex.
 
-use super::{properties, snapshot};
+use super::properties::*;
 use schedfuzz_harness::shared_memory::Tree;
 use schedfuzz_harness::{Algorithm, Draw, Limit, Pid, Property, PropertyId, Set};
 use serde::{Deserialize, Serialize};
@@ -62,7 +62,7 @@ impl SsMutex {
 impl Algorithm for SsMutex {
     const NAME: &str = "ssmutex";
     const ABOUT: &str = "Self-stabilizing mutual exclusion on trees (Jubran, Theel)";
-    const PROPERTIES: &[Property] = properties::PROPERTIES;
+    const PROPERTIES: &[Property] = PROPERTIES;
 
     fn processes(&self) -> usize {
         self.tree.processes()
@@ -74,7 +74,7 @@ impl Algorithm for SsMutex {
             return Err("`metrics` must be at least 1".into());
         }
         if self.options.variant == Variant::Snapshot {
-            self.subtrees = snapshot::subtrees(&self.tree.parents)?;
+            self.subtrees = subtrees(&self.tree.parents)?;
         }
         Ok(())
     }
@@ -90,7 +90,7 @@ impl Algorithm for SsMutex {
     }
 
     fn applies(&self, property: PropertyId) -> bool {
-        properties::applies(property, self.options.variant)
+        applies(property, self.options.variant)
     }
 
     fn outside_assumptions(&self) -> Option<String> {
@@ -101,4 +101,40 @@ impl Algorithm for SsMutex {
     fn without(&self, gone: Pid) -> Option<Self> {
         Some(Self { tree: self.tree.without(gone)?, options: self.options, subtrees: Vec::new() })
     }
+}
+
+fn applies(property: PropertyId, variant: Variant) -> bool {
+    let of_every_variant = [
+        MUTEX.id(),
+        SINGLE_PRIVILEGE.id(),
+        PROGRESS.id(),
+        CLOSURE.id(),
+        CONVERGENCE.id(),
+        LEMMA4.id(),
+        LEMMA5.id(),
+        NO_STARVATION.id(),
+        EXECUTION.id(),
+        ROOT_EXECUTION.id(),
+        EMPTY_SEARCH.id(),
+    ];
+    if property == BEST_METRIC {
+        variant == Variant::Metric
+    } else if property == FRESH_SNAPSHOT || property == ONE_HOLDER || property == SNAPSHOT_RECOVERS {
+        variant == Variant::Snapshot
+    } else {
+        // The rest are about the printed waves.
+        of_every_variant.contains(&property) || matches!(variant, Variant::Paper | Variant::Snapshot)
+    }
+}
+
+/// Each process with all below it.
+fn subtrees(parents: &[Pid]) -> Result<Vec<Set>, String> {
+    if parents.len() + 1 >= Set::CAPACITY {
+        return Err(format!("a snapshot holds at most {} processes", Set::CAPACITY - 1));
+    }
+    let mut subtrees: Vec<Set> = Pid::all(parents.len() + 1).map(Set::of).collect();
+    for (at, &parent) in parents.iter().enumerate().rev() {
+        subtrees[parent] = subtrees[parent] | subtrees[at + 1];
+    }
+    Ok(subtrees)
 }

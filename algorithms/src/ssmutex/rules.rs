@@ -1,6 +1,6 @@
 //! Algorithm 1 (the root) and Algorithm 2 (the others). Numbers are their lines.
 
-use super::{Local, Pointer, SsMutex, Variant, View};
+use super::{Local, Pointer, SsMutex, Step, Variant, View};
 use schedfuzz_harness::{Limit, Pid};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -167,4 +167,9 @@ impl fmt::Display for Rule {
             Self::Answer => f.write_str("answers"),
         }
     }
+}
+
+/// The processes that run `executeAction` in `step`.
+pub(super) fn executors<'a>(step: &Step<'a>) -> impl Iterator<Item = Pid> + Clone + use<'a> {
+    step.fired().filter(|(_, rule)| rule.executes()).map(|(process, _)| process)
 }

@@ -4,39 +4,7 @@
 //! active only to return the resource, or to take it when its copy shows no holder.
 
 use super::{Extension, Local, Rule, SsMutex, System, Variant, View};
-use schedfuzz_harness::model::Options;
 use schedfuzz_harness::{Pid, Set};
-
-/// Any set of this many processes. They must be countable in a word.
-pub(super) struct AnySet(pub usize);
-
-impl Options for AnySet {
-    type Item = Set;
-
-    fn size(&self) -> u64 {
-        1 << self.0
-    }
-
-    fn at(&self, index: u64) -> Set {
-        Pid::all(self.0).filter(|process| index >> process.0 & 1 == 1).collect()
-    }
-
-    fn index_of(&self, set: &Set) -> Option<u64> {
-        (*set - Set::all(self.0)).is_empty().then(|| set.iter().map(|member| 1 << member.0).sum())
-    }
-}
-
-/// Each process with all below it.
-pub(super) fn subtrees(parents: &[Pid]) -> Result<Vec<Set>, String> {
-    if parents.len() + 1 >= Set::CAPACITY {
-        return Err(format!("a snapshot holds at most {} processes", Set::CAPACITY - 1));
-    }
-    let mut subtrees: Vec<Set> = Pid::all(parents.len() + 1).map(Set::of).collect();
-    for (at, &parent) in parents.iter().enumerate().rev() {
-        subtrees[parent] = subtrees[parent] | subtrees[at + 1];
-    }
-    Ok(subtrees)
-}
 
 /// Who really holds the resource.
 pub(super) fn holders(system: &System) -> Set {

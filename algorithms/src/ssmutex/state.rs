@@ -1,6 +1,5 @@
 //! The variables of a process (Figure 1), and every value that a fault can leave in them.
 
-use super::snapshot::AnySet;
 use super::{SsMutex, Variant};
 use schedfuzz_harness::model::Options;
 use schedfuzz_harness::shared_memory::Place;
@@ -161,5 +160,24 @@ impl Options for Pointers<'_> {
             Pointer::Child(child) => Some(Self::FIXED.size() + self.0.index_of(child)?),
             fixed => Self::FIXED.index_of(fixed),
         }
+    }
+}
+
+/// Any set of this many processes. They must be countable in a word.
+struct AnySet(usize);
+
+impl Options for AnySet {
+    type Item = Set;
+
+    fn size(&self) -> u64 {
+        1 << self.0
+    }
+
+    fn at(&self, index: u64) -> Set {
+        Pid::all(self.0).filter(|process| index >> process.0 & 1 == 1).collect()
+    }
+
+    fn index_of(&self, set: &Set) -> Option<u64> {
+        (*set - Set::all(self.0)).is_empty().then(|| set.iter().map(|member| 1 << member.0).sum())
     }
 }
