@@ -4,9 +4,9 @@ mod accept;
 mod any_model;
 mod finding;
 
-pub use accept::{Accepted, accept};
+pub(crate) use accept::{Accepted, accept};
 pub use any_model::{AnyModel, Description};
-pub use finding::{Finding, keep};
+pub(crate) use finding::{Finding, keep};
 
 use crate::model::Error;
 use crate::trace::{Replayed, Story, Trace};

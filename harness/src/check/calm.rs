@@ -2,7 +2,7 @@
 //!
 //! Whether somebody waits depends on the way to a state, so the graph grows with the search.
 
-use super::graph::{Edge, Flags, Graph, Obligation};
+use super::graph::{Edge, Flags, Obligation, StateGraph};
 use super::search::{Search, Stop};
 use super::space::Successors;
 use super::store::StateId;
@@ -23,7 +23,7 @@ type Visit = (StateId, Option<Vec<Mark>>, Successors);
 pub fn advance(
     search: &Search,
     pool: &Pool<Worker>,
-    graph: &RwLock<Option<Graph>>,
+    graph: &RwLock<Option<StateGraph>>,
     seeds: Vec<StateId>,
 ) -> Result<Vec<StateId>, Stop> {
     let (mut touched, mut done, mut fires) = (seeds, 0, true);
@@ -61,7 +61,7 @@ fn visit(search: &Search, worker: &mut Worker, ids: &[StateId], fires: bool) -> 
     visits
 }
 
-fn enter(search: &Search, pool: &Pool<Worker>, graph: &mut Graph, visits: impl Iterator<Item = Visit>) {
+fn enter(search: &Search, pool: &Pool<Worker>, graph: &mut StateGraph, visits: impl Iterator<Item = Visit>) {
     let reader = search.store.read();
     graph.grow(reader.id_bound(), reported(pool).into_iter());
     for (id, marks, successors) in visits {

@@ -115,7 +115,7 @@ impl Flags {
 
 /// The steps from [`PAGE`] consecutive ids.
 #[derive(Clone, Default)]
-struct Page {
+struct EdgePage {
     /// Where each state's edges begin, and where the last end.
     starts: Vec<u32>,
     /// Where each state's end, once some have been added later.
@@ -147,14 +147,14 @@ impl Route {
 }
 
 /// Every step between stored states, in the order in which the model's space lists them.
-pub struct Graph {
-    pages: Vec<Page>,
+pub struct StateGraph {
+    pages: Vec<EdgePage>,
     pub obligations: Vec<Obligation>,
     /// By bundle, then by state.
     pub labels: Vec<Vec<Label>>,
 }
 
-impl Graph {
+impl StateGraph {
     /// Expands every state once more. Keeping the steps during the search would cost the memory of
     /// searches that never need them.
     pub fn build(
@@ -189,12 +189,12 @@ impl Graph {
         worker: &mut Worker,
         ids: Range<u32>,
         obligations: &[Obligation],
-    ) -> (Page, Vec<Vec<Label>>) {
+    ) -> (EdgePage, Vec<Vec<Label>>) {
         let (reader, mut posted) = (search.store.read(), Vec::new());
-        let mut page = Page {
+        let mut page = EdgePage {
             starts: Vec::with_capacity(PAGE + 1),
             flags: vec![Flags::default(); PAGE],
-            ..Page::default()
+            ..EdgePage::default()
         };
         let mut labels = vec![vec![Label::default(); PAGE]; obligations.len().div_ceil(BUNDLE)];
         for (at, id) in ids.enumerate() {
@@ -225,8 +225,11 @@ impl Graph {
     /// Makes room for every id below `bound`, and for the obligations among `reported` that are new.
     /// No state so far has said anything of those.
     pub fn grow(&mut self, bound: usize, reported: impl Iterator<Item = Obligation>) {
-        let empty =
-            Page { starts: vec![0; PAGE + 1], flags: vec![Flags::default(); PAGE], ..Page::default() };
+        let empty = EdgePage {
+            starts: vec![0; PAGE + 1],
+            flags: vec![Flags::default(); PAGE],
+            ..EdgePage::default()
+        };
         self.pages.resize(self.pages.len().max(bound.div_ceil(PAGE)), empty);
         let new: Vec<_> = reported.filter(|it| !self.obligations.contains(it)).collect();
         self.obligations.extend(new);

@@ -1,6 +1,6 @@
 //! Whether a component has a fair loop, and a short one.
 
-use super::graph::{Flags, Graph, Hop};
+use super::graph::{Flags, Hop, StateGraph};
 use super::space::each_step;
 use super::store::{Reader, StateId};
 use super::worker::Worker;
@@ -16,7 +16,7 @@ type Inside<'a> = &'a dyn Fn(StateId) -> bool;
 pub struct Walker<'a> {
     pub worker: &'a mut Worker,
     pub reader: Reader<'a>,
-    pub graph: &'a Graph,
+    pub graph: &'a StateGraph,
 }
 
 impl Walker<'_> {

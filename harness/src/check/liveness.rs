@@ -3,7 +3,7 @@
 //! An obligation is broken if a run can wait for ever: in a dead end, or in a fair loop through waiting states.
 
 use super::Interruption;
-use super::graph::{BUNDLE, Graph, Hop, Route};
+use super::graph::{BUNDLE, Hop, Route, StateGraph};
 use super::lasso::Walker;
 use super::scc::Sccs;
 use super::search::Search;
@@ -22,14 +22,14 @@ pub enum Traps {
     Unfair(Vec<StateId>),
 }
 
-type Roots<'a> = &'a (dyn Fn(&mut Worker) -> Vec<StateId> + Sync);
+type ListRoots<'a> = &'a (dyn Fn(&mut Worker) -> Vec<StateId> + Sync);
 
 pub fn find_traps(
     search: &Search,
     pool: &Pool<Worker>,
-    graph: &Graph,
+    graph: &StateGraph,
     waits: &Waits,
-    roots: Roots,
+    roots: ListRoots,
 ) -> Result<Traps, Interruption> {
     let mut unfair = Vec::new();
     for (bundle, waiting) in waits.0.iter().enumerate() {
@@ -68,14 +68,14 @@ pub fn find_traps(
 fn trim(
     search: &Search,
     pool: &Pool<Worker>,
-    graph: &Graph,
+    graph: &StateGraph,
     waiting: &[AtomicU8],
 ) -> Result<u8, Interruption> {
     let mut sweeps_left = 64;
     loop {
         search.status.enter("trimming the graph".into(), 0);
         let sweeps = pool.map(graph.page_count(), |_, from_end| {
-            let (ids, mut sweep) = (Graph::ids(graph.page_count() - 1 - from_end), Sweep::default());
+            let (ids, mut sweep) = (StateGraph::ids(graph.page_count() - 1 - from_end), Sweep::default());
             search.status.advance(ids.len());
             for id in ids.rev().map(StateId) {
                 let before = waiting[id.index()].load(Relaxed);
@@ -126,7 +126,7 @@ fn decide(
     search: &Search,
     stuck: &dyn Fn(StateId) -> bool,
     obligation: usize,
-    roots: Roots,
+    roots: ListRoots,
 ) -> Result<Traps, Interruption> {
     let (graph, mut starving) = (walker.graph, FxHashSet::default());
     // Without the states that starve a strong task, a component may fall into smaller ones.

@@ -1,6 +1,6 @@
 //! The verdict on the liveness properties, once every state before the calm is known.
 
-use super::graph::{BUNDLE, Flags, Graph, Obligation};
+use super::graph::{BUNDLE, Flags, Obligation, StateGraph};
 use super::liveness::{Traps, find_traps};
 use super::paths::Expectation;
 use super::search::Stop;
@@ -20,7 +20,7 @@ const CALM_STATES: u64 = 500_000;
 const CALM_FACTOR: u64 = 8;
 
 impl Checker {
-    fn with_graph<T>(&self, read: impl FnOnce(&Graph) -> T) -> T {
+    fn with_graph<T>(&self, read: impl FnOnce(&StateGraph) -> T) -> T {
         read(self.read_graph().as_ref().expect("the graph is built"))
     }
 
@@ -82,7 +82,7 @@ impl Checker {
     }
 
     /// `None` if no state has said anything of a liveness property.
-    fn build_graph(&self, pool: &Pool<Worker>) -> Result<Option<Graph>, Stop> {
+    fn build_graph(&self, pool: &Pool<Worker>) -> Result<Option<StateGraph>, Stop> {
         let inherited =
             self.instance.prefix.iter().flat_map(|prefix| Obligation::each(prefix.waiting.iter().copied()));
         let (mut obligations, inherited) = (calm::reported(pool), inherited.collect::<Vec<_>>());
@@ -92,7 +92,7 @@ impl Checker {
         if obligations.is_empty() {
             return Ok(None);
         }
-        let mut graph = Graph::build(&self.search, pool, obligations)?;
+        let mut graph = StateGraph::build(&self.search, pool, obligations)?;
         // Whoever waits at the end of the trace still waits in the first state of the search.
         for index in inherited.iter().filter_map(|it| graph.obligations.binary_search(it).ok()) {
             let root = self.roots(&mut pool.first())[0];
@@ -108,7 +108,13 @@ impl Checker {
     }
 
     /// The states in which somebody waits and time passes. Those `on_loops` may be among them though they owe a move.
-    fn seeds(&self, pool: &Pool<Worker>, graph: &Graph, waits: &Waits, on_loops: &[StateId]) -> Vec<StateId> {
+    fn seeds(
+        &self,
+        pool: &Pool<Worker>,
+        graph: &StateGraph,
+        waits: &Waits,
+        on_loops: &[StateId],
+    ) -> Vec<StateId> {
         let goes_round = pool.map(on_loops.len(), |worker, at| {
             worker.load(self.search.store.read().key(on_loops[at]));
             (!self.search.status.stopping() && worker.executor.time_passes()).then_some(on_loops[at])
@@ -125,7 +131,7 @@ impl Checker {
     fn find_undecided(
         &self,
         pool: &Pool<Worker>,
-        graph: &Graph,
+        graph: &StateGraph,
         waits: &Waits,
         early: &[usize],
         conclusion: &mut Conclusion,
@@ -191,7 +197,7 @@ impl Checker {
     }
 
     /// Of the first convergence property.
-    fn worst_case(&self, pool: &Pool<Worker>, graph: &Graph) -> Result<Option<WorstCase>, Stop> {
+    fn worst_case(&self, pool: &Pool<Worker>, graph: &StateGraph) -> Result<Option<WorstCase>, Stop> {
         let properties: Vec<_> = graph.obligations.iter().map(|it| self.property(pool, *it)).collect();
         let is_convergence =
             |id: &&PropertyId| self.instance.model.properties()[id.index()].kind == PropertyKind::Convergence;
@@ -219,6 +225,6 @@ impl Checker {
 }
 
 /// Whether nothing is left to do in `id` but to let a timer fire.
-fn is_due(graph: &Graph, id: StateId) -> bool {
+fn is_due(graph: &StateGraph, id: StateId) -> bool {
     graph.flags(id).can_fire() && graph.flags(id).has(Flags::QUIET)
 }

@@ -1,7 +1,7 @@
 //! Strongly connected components, by Pearce's form of Tarjan's algorithm: one number for each state.
 
 use super::Interruption;
-use super::graph::Graph;
+use super::graph::StateGraph;
 use super::limits::Progress;
 use super::pages::Pages;
 use super::store::StateId;
@@ -28,7 +28,7 @@ impl Sccs {
     /// Splits the states that are `included`, and calls `found` with the members of each component
     /// that has a loop.
     pub fn find(
-        graph: &Graph,
+        graph: &StateGraph,
         status: &Progress,
         included: impl Fn(StateId) -> bool,
         mut found: impl FnMut(&Self, &[StateId]),

@@ -8,7 +8,7 @@ use super::batch::Batch;
 use super::graph::{Hop, Route};
 use super::limits::Progress;
 use super::space::Trouble;
-use super::store::{StateId, Store};
+use super::store::{StateId, Visited};
 use super::worker::{Counts, Worker};
 use crate::model::{Error, Overflow};
 use crate::run::{Pool, catch, lock};
@@ -58,7 +58,7 @@ pub type Slice = (usize, Range<usize>);
 
 /// The states found so far, level by level.
 pub struct Search {
-    pub store: Store,
+    pub store: Visited,
     pub status: Arc<Progress>,
     /// For each level, where it ends in each shard.
     levels: Mutex<Vec<Vec<usize>>>,
@@ -77,7 +77,16 @@ const SLICE_STATES: usize = 256;
 impl Search {
     pub fn new(threads: usize, status: Arc<Progress>) -> Result<Self, Interruption> {
         let (levels, counts, calm_counts, deepest, suspects, stop) = Default::default();
-        Ok(Self { store: Store::new(threads)?, status, levels, counts, calm_counts, deepest, suspects, stop })
+        Ok(Self {
+            store: Visited::new(threads)?,
+            status,
+            levels,
+            counts,
+            calm_counts,
+            deepest,
+            suspects,
+            stop,
+        })
     }
 
     /// The deepest level, which is the one being expanded.

@@ -7,7 +7,7 @@ use super::pages::Pages;
 use super::space::prefetch;
 
 /// Keys in the order of arrival, and an open-addressed table of their positions.
-pub struct Shard {
+pub struct VisitedShard {
     keys: Pages<u64>,
     stride: usize,
     pub len: usize,
@@ -20,12 +20,12 @@ pub struct Shard {
 const WAVE: usize = 16;
 
 #[derive(Clone, Copy)]
-struct Probe {
+struct Lookup {
     bits: u32,
     stride: usize,
 }
 
-impl Probe {
+impl Lookup {
     #[inline]
     fn home(self, hash: u64) -> usize {
         (hash >> (64 - self.bits)) as usize
@@ -72,8 +72,8 @@ impl Probe {
 macro_rules! sweep {
     ($probe:ident, $table:ident, $keys:ident, $batch:ident, |$hash:ident, $key:ident| $body:block) => {
         match ($batch.width, $probe.stride) {
-            (1, 1) => sweep!(@rows 1, Probe { stride: 1, ..$probe }, $probe, $table, $keys, $batch, $hash, $key, $body),
-            (2, 2) => sweep!(@rows 2, Probe { stride: 2, ..$probe }, $probe, $table, $keys, $batch, $hash, $key, $body),
+            (1, 1) => sweep!(@rows 1, Lookup { stride: 1, ..$probe }, $probe, $table, $keys, $batch, $hash, $key, $body),
+            (2, 2) => sweep!(@rows 2, Lookup { stride: 2, ..$probe }, $probe, $table, $keys, $batch, $hash, $key, $body),
             (width, _) => sweep!(@rows width, $probe, $probe, $table, $keys, $batch, $hash, $key, $body),
         }
     };
@@ -93,7 +93,7 @@ macro_rules! sweep {
     }};
 }
 
-impl Shard {
+impl VisitedShard {
     pub fn new() -> Result<Self, Interruption> {
         Ok(Self { keys: Pages::zeroed(512)?, stride: 1, len: 0, table: Pages::zeroed(1 << 10)?, bits: 10 })
     }
@@ -107,8 +107,8 @@ impl Shard {
         self.probe().find(&self.table, &self.keys, hash, key).ok()
     }
 
-    fn probe(&self) -> Probe {
-        Probe { bits: self.bits, stride: self.stride }
+    fn probe(&self) -> Lookup {
+        Lookup { bits: self.bits, stride: self.stride }
     }
 
     /// Makes room for every key of `batch` to be new.

@@ -3,7 +3,7 @@
 use super::Interruption;
 use super::batch::{Batch, Outbox};
 use super::key::hash;
-use super::shard::Shard;
+use super::shard::VisitedShard;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// A stored state. Shards are interleaved, so ids grow roughly with depth and leave few holes.
@@ -26,13 +26,14 @@ impl StateId {
 }
 
 /// All shards. A search alternates between reading them all and writing each.
-pub struct Store {
-    shards: Vec<RwLock<Shard>>,
+pub struct Visited {
+    shards: Vec<RwLock<VisitedShard>>,
 }
 
-impl Store {
+impl Visited {
     pub fn new(threads: usize) -> Result<Self, Interruption> {
-        let shards = (0..(threads * 2).next_power_of_two().max(4)).map(|_| Shard::new().map(RwLock::new));
+        let shards =
+            (0..(threads * 2).next_power_of_two().max(4)).map(|_| VisitedShard::new().map(RwLock::new));
         Ok(Self { shards: shards.collect::<Result<_, _>>()? })
     }
 
@@ -44,7 +45,7 @@ impl Store {
         Outbox(self.shards.iter().map(|_| Batch::default()).collect())
     }
 
-    pub fn write(&self, shard: usize) -> RwLockWriteGuard<'_, Shard> {
+    pub fn write(&self, shard: usize) -> RwLockWriteGuard<'_, VisitedShard> {
         self.shards[shard].write().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -56,7 +57,7 @@ impl Store {
 
 /// The store while nobody writes.
 pub struct Reader<'a> {
-    shards: Vec<RwLockReadGuard<'a, Shard>>,
+    shards: Vec<RwLockReadGuard<'a, VisitedShard>>,
     shift: u32,
 }
 
@@ -95,7 +96,7 @@ impl Reader<'_> {
 
     /// Empties `outbox`, and gives a function from each shard that `post` named, in turn, to that key's id.
     pub fn find_all(&self, outbox: &mut Outbox) -> impl FnMut(usize) -> Option<StateId> {
-        let find = |(shard, batch): (&RwLockReadGuard<Shard>, &mut Batch)| {
+        let find = |(shard, batch): (&RwLockReadGuard<VisitedShard>, &mut Batch)| {
             let mut positions = Vec::with_capacity(batch.len());
             shard.find_all(batch, &mut positions);
             batch.clear();

@@ -1,6 +1,6 @@
 //! One `check` from its starts to its verdict, under the watchdog.
 
-use super::graph::{Graph, Route};
+use super::graph::{Route, StateGraph};
 use super::limits::{Progress, Supervisor};
 use super::memoized::{Lane, Memoized};
 use super::packed::Packed;
@@ -30,7 +30,7 @@ pub struct Checker {
     pub instance: Instance,
     pub search: Search,
     /// Once liveness has needed it.
-    pub graph: RwLock<Option<Graph>>,
+    pub graph: RwLock<Option<StateGraph>>,
     /// The space that the threads' own are forked from.
     space: Mutex<Box<dyn Space>>,
     pulses: Vec<Arc<Pulse>>,
@@ -131,7 +131,7 @@ impl Checker {
         })
     }
 
-    pub fn read_graph(&self) -> RwLockReadGuard<'_, Option<Graph>> {
+    pub fn read_graph(&self) -> RwLockReadGuard<'_, Option<StateGraph>> {
         self.graph.read().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -1,7 +1,7 @@
 //! Who can be waiting in each state.
 
 use super::Interruption;
-use super::graph::{BUNDLE, Flags, Graph, Label};
+use super::graph::{BUNDLE, Flags, Label, StateGraph};
 use super::search::Search;
 use super::store::StateId;
 use super::worker::Worker;
@@ -13,26 +13,26 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 pub struct Waits(pub Vec<Vec<AtomicU8>>);
 
 impl Waits {
-    pub fn find(search: &Search, pool: &Pool<Worker>, graph: &Graph) -> Result<Self, Interruption> {
+    pub fn find(search: &Search, pool: &Pool<Worker>, graph: &StateGraph) -> Result<Self, Interruption> {
         search.status.enter("finding who waits".into(), 0);
         let mut waits = Self::default();
         waits.make_room(graph);
         pool.map(graph.page_count(), |_, page| {
-            search.status.advance(Graph::ids(page).len());
+            search.status.advance(StateGraph::ids(page).len());
             if !search.status.stopping() {
-                waits.spread(graph, &Graph::ids(page).map(StateId).collect::<Vec<_>>(), &mut |_| ());
+                waits.spread(graph, &StateGraph::ids(page).map(StateId).collect::<Vec<_>>(), &mut |_| ());
             }
         });
         search.status.go_on().map(|()| waits)
     }
 
-    pub fn make_room(&mut self, graph: &Graph) {
+    pub fn make_room(&mut self, graph: &StateGraph) {
         self.0.resize_with(graph.labels.len(), Vec::new);
         self.0.iter_mut().for_each(|waiting| waiting.resize_with(graph.size(), AtomicU8::default));
     }
 
     /// Carries the waits on from these states. `waits` gets them and each that gains one, if somebody waits there.
-    pub fn spread(&self, graph: &Graph, from: &[StateId], waits: &mut impl FnMut(StateId)) {
+    pub fn spread(&self, graph: &StateGraph, from: &[StateId], waits: &mut impl FnMut(StateId)) {
         for (waiting, labels) in self.0.iter().zip(&graph.labels) {
             let mut todo = from.to_vec();
             while let Some(id) = todo.pop() {
@@ -69,7 +69,7 @@ impl Waits {
 
     /// By bundle, then by state: the waits from which no steps but faults lead to the goal.
     /// It may stop as soon as no state that is `wanted` has one.
-    pub fn hopeless(&self, graph: &Graph, wanted: impl Fn(StateId) -> bool) -> Self {
+    pub fn hopeless(&self, graph: &StateGraph, wanted: impl Fn(StateId) -> bool) -> Self {
         let of_bundle = |(waiting, labels): (&Vec<AtomicU8>, &Vec<Label>)| {
             let mut hopeless: Vec<u8> = waiting.iter().map(|who| who.load(Relaxed)).collect();
             let (mut open, mut changed): (Vec<_>, _) =
@@ -89,7 +89,7 @@ impl Waits {
     }
 
     /// For each obligation, whether some wait for it ends at the goal, and whether some leaves the bounds.
-    pub fn endings(&self, graph: &Graph) -> Vec<(bool, bool)> {
+    pub fn endings(&self, graph: &StateGraph) -> Vec<(bool, bool)> {
         let of_bundle = |(waiting, labels): (&Vec<AtomicU8>, &Vec<Label>)| {
             let (mut served, mut cut) = (0, 0);
             for id in graph.all() {

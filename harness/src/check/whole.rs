@@ -7,10 +7,10 @@ use crate::run::Executor;
 use std::sync::Arc;
 
 /// A state, and what the step to it has reported of liveness properties.
-type Entry = (AnyData, Vec<Mark>);
+type MarkedState = (AnyData, Vec<Mark>);
 
 pub struct Whole {
-    states: Arc<Interner<Entry>>,
+    states: Arc<Interner<MarkedState>>,
     /// A network lists its moves in an order that depends on its history, unless it is put together afresh.
     components: Option<Arc<dyn Components>>,
     executor: Executor,
@@ -31,9 +31,9 @@ impl Whole {
     }
 }
 
-fn id(states: &Interner<Entry>, machine: &dyn Machine, marks: &[Mark]) -> u64 {
+fn id(states: &Interner<MarkedState>, machine: &dyn Machine, marks: &[Mark]) -> u64 {
     let digest = machine.digest();
-    let is_it = |(state, reported): &Entry| reported == marks && machine.is_in(state);
+    let is_it = |(state, reported): &MarkedState| reported == marks && machine.is_in(state);
     states.id_by(digest.hash, digest.size, &is_it, &mut || (machine.state(), marks.to_vec())).into()
 }
 

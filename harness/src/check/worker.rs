@@ -3,7 +3,7 @@
 use super::batch::Outbox;
 use super::key::same_key;
 use super::space::{Landing, Space, Successors, Trouble};
-use super::store::{StateId, Store};
+use super::store::{StateId, Visited};
 use crate::model::Check;
 use crate::run::{Executor, Pulse, Tick};
 use std::ops::Range;
@@ -49,7 +49,7 @@ impl Counts {
 }
 
 impl Worker {
-    pub fn new(space: Box<dyn Space>, executor: &Executor, store: &Store, pulse: Arc<Pulse>) -> Self {
+    pub fn new(space: Box<dyn Space>, executor: &Executor, store: &Visited, pulse: Arc<Pulse>) -> Self {
         Self {
             space,
             check: executor.check.clone(),

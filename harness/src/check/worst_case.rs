@@ -1,14 +1,14 @@
 //! The most steps that convergence can take.
 
 use super::Interruption;
-use super::graph::{Graph, Route};
+use super::graph::{Route, StateGraph};
 use super::limits::Progress;
 use super::store::StateId;
 
 /// A route from one of `starts` that ends with the longest stretch of `illegitimate` states, and the
 /// number of steps in that stretch. `None` if those states have a loop.
 pub fn longest_recovery(
-    graph: &Graph,
+    graph: &StateGraph,
     status: &Progress,
     illegitimate: impl Fn(StateId) -> bool,
     starts: &[StateId],

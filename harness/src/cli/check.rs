@@ -1,6 +1,6 @@
 //! `check`
 
-use super::instance::{Instance, parse_time};
+use super::instance::{InstanceArgs, parse_time};
 use super::{Console, Status};
 use crate::catalog::{AnyModel, Catalog, Finding};
 use crate::check::{CheckOptions, CheckReport, CheckVerdict, WorstCase};
@@ -15,9 +15,9 @@ use std::time::Duration;
 #[command(after_help = "Examples:
   schedfuzz check MODEL -p processes=3
   schedfuzz check MODEL --only PROPERTY --memory 8G --time 10m")]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
-    instance: Instance,
+    instance: InstanceArgs,
     /// Stop at this much memory [default: three quarters of what is free]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
@@ -26,7 +26,7 @@ pub struct Check {
     time: Option<Duration>,
 }
 
-impl Check {
+impl CheckArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let (model, setup) = self.instance.resolve(catalog, console, false)?;
         let options = CheckOptions {

@@ -1,7 +1,7 @@
 //! `save` and `accept`: the commands that change the corpus.
 
 use super::replay::at_least_one_trace;
-use super::source::Source;
+use super::source::SourceArgs;
 use super::{Console, Status};
 use crate::catalog::{Accepted, Catalog, accept};
 use crate::model::Error;
@@ -14,13 +14,13 @@ use std::path::{Path, PathBuf};
 /// Add a trace to corpus/, and its snapshot to snapshots/
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  schedfuzz save TRACE.ron lost-request")]
-pub struct Save {
+pub struct SaveArgs {
     /// The trace
     path: PathBuf,
     /// Its name in the corpus: letters, digits, `-` and `_`
     name: String,
     #[command(flatten)]
-    source: Source,
+    source: SourceArgs,
 }
 
 /// `name`, if it can only name a file directly inside a folder.
@@ -31,7 +31,7 @@ fn plain_name(name: &str) -> Result<&str, Error> {
     (plain && name.len() <= 200).then_some(name).ok_or_else(error)
 }
 
-impl Save {
+impl SaveArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let name = plain_name(self.name.strip_suffix(".ron").unwrap_or(&self.name))?;
         let (trace, corpus) = (self.source.load(catalog, &self.path)?, Corpus::at(""));
@@ -66,13 +66,13 @@ impl Save {
 /// still there, the trace is replaced with one that has it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  schedfuzz accept corpus/MODEL/lost-request.ron")]
-pub struct Accept {
+pub struct AcceptArgs {
     /// Trace files, or folders of them
     #[arg(required = true)]
     paths: Vec<PathBuf>,
 }
 
-impl Accept {
+impl AcceptArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let (mut status, mut accepted, mut still_failing, control) =
             (Status::Pass, Vec::new(), Vec::new(), console.control());

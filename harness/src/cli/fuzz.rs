@@ -1,7 +1,7 @@
 //! `fuzz`
 
-use super::instance::{Instance, parse_time};
-use super::summary::{Campaign, Summary};
+use super::instance::{InstanceArgs, parse_time};
+use super::summary::{CampaignSettings, Summary};
 use super::{Console, Status};
 use crate::catalog::{Catalog, Finding, keep};
 use crate::fuzz::{FuzzOptions, Shard, Strategy};
@@ -18,9 +18,9 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
   schedfuzz fuzz MODEL --time 1m
   schedfuzz fuzz MODEL -p processes=5 --only PROPERTY
   schedfuzz fuzz MODEL -p processes=20 --maximize PROPERTY")]
-pub struct Fuzz {
+pub struct FuzzArgs {
     #[command(flatten)]
-    instance: Instance,
+    instance: InstanceArgs,
     /// The same seed gives the same runs, on any number of threads
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -47,7 +47,7 @@ pub struct Fuzz {
     shard: Option<Shard>,
 }
 
-impl Fuzz {
+impl FuzzArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let ((model, setup), control) = (self.instance.resolve(catalog, console, true)?, console.control());
         let options = FuzzOptions {
@@ -61,7 +61,7 @@ impl Fuzz {
             keep_going: self.keep_going,
             maximize: self.maximize,
         };
-        let campaign = self.shard.map(|_| Campaign::of(model, &setup, &options)).transpose()?;
+        let campaign = self.shard.map(|_| CampaignSettings::of(model, &setup, &options)).transpose()?;
         let report = (model.fuzz)(&setup, &options, &control)?;
         let search_seconds = report.searched.as_secs_f64();
         let findings: Vec<_> =

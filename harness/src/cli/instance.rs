@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(Args)]
-pub struct Settings {
+pub struct SettingsArgs {
     /// Set a parameter. The value is RON, and a name may be bare
     #[arg(short, long = "param", value_name = "KEY=VALUE")]
     pub params: Vec<String>,
@@ -18,7 +18,7 @@ pub struct Settings {
     pub only: Vec<String>,
 }
 
-impl Settings {
+impl SettingsArgs {
     pub fn setup(&self) -> Setup {
         Setup {
             params: self.params.clone(),
@@ -29,11 +29,11 @@ impl Settings {
 }
 
 #[derive(Args)]
-pub struct Instance {
+pub struct InstanceArgs {
     /// The model; `list` names them
     pub model: String,
     #[command(flatten)]
-    pub settings: Settings,
+    pub settings: SettingsArgs,
     /// Search on from the end of this trace
     #[arg(long, value_name = "TRACE")]
     pub from: Option<PathBuf>,
@@ -45,7 +45,7 @@ pub struct Instance {
     pub out: PathBuf,
 }
 
-impl Instance {
+impl InstanceArgs {
     /// The model and its setup. Says so if that is outside the model's assumptions, whatever a
     /// search that `draws` parameters makes of the rest.
     pub fn resolve<'a>(

@@ -1,6 +1,6 @@
 //! `list`
 
-use super::instance::Settings;
+use super::instance::SettingsArgs;
 use super::{Console, Status};
 use crate::catalog::Catalog;
 use crate::model::{Error, syntax};
@@ -9,14 +9,14 @@ use serde_json::json;
 /// List the models, or one model's parameters and properties
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  schedfuzz list\n  schedfuzz list ssmutex -p variant=metric")]
-pub struct List {
+pub struct ListArgs {
     /// The model to describe
     model: Option<String>,
     #[command(flatten)]
-    settings: Settings,
+    settings: SettingsArgs,
 }
 
-impl List {
+impl ListArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let Some(name) = self.model else {
             table(console, 0, catalog.0.iter().map(|model| (model.name.into(), model.about.into())));

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
   schedfuzz merge shards
 
 Exit status: 0 no violation, 1 violation, 2 bad input, 3 no violation, but shards are missing or something is undecided")]
-pub struct Merge {
+pub struct MergeArgs {
     /// The folders that the shards wrote to, or their summaries
     #[arg(required = true)]
     paths: Vec<PathBuf>,
@@ -26,9 +26,9 @@ pub struct Merge {
 }
 
 /// A summary and its file.
-type Found = (PathBuf, Summary);
+type SummaryFile = (PathBuf, Summary);
 
-impl Merge {
+impl MergeArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let mut errors = Vec::new();
         let mut note = |error: Error| {
@@ -115,8 +115,8 @@ impl Merge {
 }
 
 /// The summaries in order of shard. Of two for one shard, the one with more runs counts.
-fn one_for_each_shard(found: impl Iterator<Item = Found>) -> Result<Vec<Found>, Error> {
-    let mut shards: Vec<Found> = Vec::new();
+fn one_for_each_shard(found: impl Iterator<Item = SummaryFile>) -> Result<Vec<SummaryFile>, Error> {
+    let mut shards: Vec<SummaryFile> = Vec::new();
     for (path, summary) in found {
         if let Some((first, ours)) = shards.first()
             && let Some(difference) = ours.campaign.difference(&summary.campaign)
@@ -132,7 +132,7 @@ fn one_for_each_shard(found: impl Iterator<Item = Found>) -> Result<Vec<Found>, 
 }
 
 /// The shortest trace of each distinct failure. Ties go by the text, so the order of shards does not matter.
-fn shortest(shards: &[Found]) -> impl Iterator<Item = (&Path, &ShardFailure)> {
+fn shortest(shards: &[SummaryFile]) -> impl Iterator<Item = (&Path, &ShardFailure)> {
     let mut best = BTreeMap::new();
     for (path, summary) in shards {
         for failure in &summary.failures {

@@ -44,16 +44,16 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    List(list::List),
-    Fuzz(fuzz::Fuzz),
-    Check(check::Check),
-    Replay(replay::Replay),
-    Shrink(shrink::Shrink),
-    Show(show::Show),
-    Save(corpus::Save),
-    Accept(corpus::Accept),
-    Merge(merge::Merge),
-    New(new::New),
+    List(list::ListArgs),
+    Fuzz(fuzz::FuzzArgs),
+    Check(check::CheckArgs),
+    Replay(replay::ReplayArgs),
+    Shrink(shrink::ShrinkArgs),
+    Show(show::ShowArgs),
+    Save(corpus::SaveArgs),
+    Accept(corpus::AcceptArgs),
+    Merge(merge::MergeArgs),
+    New(new::NewArgs),
 }
 
 /// How a command ends. Over several files, the greatest counts.

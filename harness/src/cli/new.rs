@@ -46,7 +46,7 @@ const TAKEN: &[&str] = &[
 /// Write a crate with a small protocol, this command line, tests and a cargo-fuzz target
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  schedfuzz new my-protocol")]
-pub struct New {
+pub struct NewArgs {
     /// The name of the crate and of its new folder
     name: String,
     /// The source folder of schedfuzz-harness [default: the one this program was built from]
@@ -54,7 +54,7 @@ pub struct New {
     harness: Option<PathBuf>,
 }
 
-impl New {
+impl NewArgs {
     pub fn run(self, console: &Console) -> Result<Status, Error> {
         let (name, root) = (crate_name(&self.name)?, Path::new(&self.name));
         let harness = match &self.harness {

@@ -1,6 +1,6 @@
 //! `replay`
 
-use super::source::Source;
+use super::source::SourceArgs;
 use super::{Console, Status};
 use crate::catalog::Catalog;
 use crate::model::Error;
@@ -17,15 +17,15 @@ use std::path::{Path, PathBuf};
 
 Exit status: 0 as recorded, 1 not as recorded, 2 a trace does not load or replay.
 An artifact records nothing, so it gives 1 for a violation.")]
-pub struct Replay {
+pub struct ReplayArgs {
     /// Trace files, or folders of them
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    source: Source,
+    source: SourceArgs,
 }
 
-impl Replay {
+impl ReplayArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let (mut worst, mut results) = (Status::Pass, Vec::new());
         for found in self.paths.iter().flat_map(|path| at_least_one_trace(path)) {

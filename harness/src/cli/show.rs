@@ -1,6 +1,6 @@
 //! `show`
 
-use super::source::Source;
+use super::source::SourceArgs;
 use super::{Console, Status};
 use crate::catalog::Catalog;
 use crate::model::Error;
@@ -13,17 +13,17 @@ use std::path::PathBuf;
 #[command(
     after_help = "Examples:\n  schedfuzz show trace.ron\n  schedfuzz show trace.ron --format html > trace.html"
 )]
-pub struct Show {
+pub struct ShowArgs {
     /// The trace
     path: PathBuf,
     /// What to write on standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    source: Source,
+    source: SourceArgs,
 }
 
-impl Show {
+impl ShowArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let trace = self.source.load(catalog, &self.path)?;
         let story = catalog.story(&trace).map_err(|error| error.within(self.path.display()))?;

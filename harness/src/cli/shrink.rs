@@ -1,6 +1,6 @@
 //! `shrink`
 
-use super::source::Source;
+use super::source::SourceArgs;
 use super::{Console, Status};
 use crate::catalog::{Catalog, Finding};
 use crate::model::Error;
@@ -10,7 +10,7 @@ use std::path::PathBuf;
 /// Write a minimal trace with the same failure
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  schedfuzz shrink long.ron\n  schedfuzz shrink long.ron --in-place")]
-pub struct Shrink {
+pub struct ShrinkArgs {
     /// The failing trace
     path: PathBuf,
     /// The folder for the result
@@ -20,10 +20,10 @@ pub struct Shrink {
     #[arg(long, conflicts_with_all = ["out", "model"])]
     in_place: bool,
     #[command(flatten)]
-    source: Source,
+    source: SourceArgs,
 }
 
-impl Shrink {
+impl ShrinkArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let (trace, control) = (self.source.load(catalog, &self.path)?, console.control());
         let in_file = |error: Error| error.within(self.path.display());

@@ -1,6 +1,6 @@
 //! A trace from a RON file, or from a libFuzzer artifact.
 
-use super::instance::Settings;
+use super::instance::SettingsArgs;
 use crate::catalog::Catalog;
 use crate::model::Error;
 use crate::testing::setup_from_environment;
@@ -10,15 +10,15 @@ use std::path::Path;
 
 #[derive(Args)]
 #[command(next_help_heading = "For a libFuzzer artifact")]
-pub struct Source {
+pub struct SourceArgs {
     /// Read the file as fuzzer bytes for this model
     #[arg(long)]
     model: Option<String>,
     #[command(flatten)]
-    settings: Settings,
+    settings: SettingsArgs,
 }
 
-impl Source {
+impl SourceArgs {
     /// Whether `path` is read as bytes.
     pub fn is_artifact(&self, path: &Path) -> bool {
         self.model.is_some() && path.extension().is_none_or(|extension| extension != "ron")

@@ -16,7 +16,7 @@ const SUFFIX: &str = ".shard.json";
 /// All that decides which runs are made and how they are judged. Only shards that agree on it add up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Campaign {
+pub struct CampaignSettings {
     /// The release of the harness.
     pub version: String,
     pub model: String,
@@ -36,7 +36,7 @@ pub struct Campaign {
     pub shards: u32,
 }
 
-impl Campaign {
+impl CampaignSettings {
     /// The campaign that the shard in `options` is part of, however its settings are spelt.
     pub fn of(model: &AnyModel, setup: &Setup, options: &FuzzOptions) -> Result<Self, Error> {
         if options.shard.count > SHARD_LIMIT {
@@ -110,7 +110,7 @@ impl ShardFailure {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Summary {
-    pub campaign: Campaign,
+    pub campaign: CampaignSettings,
     pub shard: u32,
     pub end: End,
     pub statistics: Statistics,
@@ -119,7 +119,7 @@ pub struct Summary {
 
 impl Summary {
     pub fn new(
-        campaign: Campaign,
+        campaign: CampaignSettings,
         shard: u32,
         statistics: Statistics,
         findings: &[Finding],

@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Instant;
 
 /// What a campaign is after: it makes the runs, and learns from them between epochs.
-pub trait Search: Send + Sync + 'static {
+pub trait Objective: Send + Sync + 'static {
     /// What a run has to tell later epochs.
     type Find: Send;
 
@@ -40,7 +40,7 @@ pub trait Search: Send + Sync + 'static {
     }
 }
 
-/// What a [`Search`] is given for one run.
+/// What a [`Objective`] is given for one run.
 pub struct Job<'a> {
     pub instance: &'a Instance,
     /// The number of the run in its shard.
@@ -109,7 +109,7 @@ impl Results {
 
 pub fn run(
     instance: Instance,
-    search: impl Search,
+    search: impl Objective,
     options: &FuzzOptions,
     control: &Control,
 ) -> Result<FuzzReport, Error> {
@@ -224,7 +224,7 @@ fn is_audited(run: u64) -> bool {
     run.is_multiple_of(1021) || [1, 3, 9, 27, 81, 243, 729].contains(&run)
 }
 
-impl<S: Search> Campaign<S> {
+impl<S: Objective> Campaign<S> {
     fn run_epochs(&self, pulses: &[Arc<Pulse>]) -> Result<(), Error> {
         let pool = Pool::new(pulses.len(), |thread| {
             Runner::new(Arc::clone(&self.instance), Arc::clone(&pulses[thread]))

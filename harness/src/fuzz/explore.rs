@@ -1,7 +1,7 @@
 //! The search for failures: which strategy makes each run.
 
 use super::Strategy;
-use super::campaign::{Job, Search};
+use super::campaign::{Job, Objective};
 use super::feedback::{Discovery, Feedback, Kept, feature};
 use super::random::{Random, scramble};
 use super::runner::Runner;
@@ -40,7 +40,7 @@ impl Explore {
     }
 }
 
-impl Search for Explore {
+impl Objective for Explore {
     type Find = Discovery;
 
     const LONGEST_EPOCH: u64 = 8192;

@@ -1,6 +1,6 @@
 //! Hill climbing towards the run in which a number is largest.
 
-use super::campaign::{Job, Search};
+use super::campaign::{Job, Objective};
 use super::plan::{Follower, Plan};
 use super::runner::Runner;
 use super::stats::Tally;
@@ -77,7 +77,7 @@ impl Climb {
     }
 }
 
-impl Search for Climb {
+impl Objective for Climb {
     type Find = Height;
 
     /// A climber moves only between epochs.

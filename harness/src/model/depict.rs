@@ -1,7 +1,7 @@
 //! How a model describes its states and steps to people.
 
 use super::{Pid, Value};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// How diagrams lay out a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,16 +44,23 @@ impl Scene {
     }
 }
 
-/// A message, with its type erased.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Letter {
+/// A message with its sender and receiver.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Envelope<Msg> {
     /// The sender.
     pub from: Pid,
     /// The receiver.
     pub to: Pid,
     /// The message.
+    pub msg: Msg,
+}
+
+/// A message as people see it, with its type erased.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShownMsg {
+    /// All of it.
     pub body: Value,
-    /// The message in a few words.
+    /// The same in a few words.
     pub label: String,
 }
 
@@ -74,7 +81,7 @@ pub struct Narration {
     /// The move in the algorithm's words.
     pub words: String,
     /// The message that it acts on.
-    pub taken: Option<(Letter, Fate)>,
+    pub taken: Option<(Envelope<ShownMsg>, Fate)>,
 }
 
 impl Narration {
@@ -88,7 +95,7 @@ impl Narration {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Traffic {
     /// The messages that it sends, in order.
-    pub sent: Vec<Letter>,
+    pub sent: Vec<Envelope<ShownMsg>>,
     /// Whether it also renumbers the messages in transit.
     pub renumbers: bool,
 }

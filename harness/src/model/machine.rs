@@ -5,8 +5,8 @@
 use super::data::Digest;
 use super::packing::{pack, unpack};
 use super::{
-    AnyData, Check, Choose, DynModel, Identity, Layout, Letter, Listed, Model, Moves, Narration, Offers,
-    Packing, Scene, Task, TaskName, Tasks, Traffic, Value,
+    AnyData, Check, Choose, DynModel, Envelope, Identity, Layout, Listed, Model, Moves, Narration, Offers,
+    Packing, Scene, ShownMsg, Task, TaskName, Tasks, Traffic, Value,
 };
 use rustc_hash::FxHashMap;
 use std::any::Any;
@@ -76,7 +76,7 @@ pub(crate) trait Machine: Any + Send {
     ) -> (Packing, bool);
 
     fn depict(&self, before: Option<&dyn Machine>, scene: &mut Scene);
-    fn letters(&self) -> Vec<Letter>;
+    fn envelopes(&self) -> Vec<Envelope<ShownMsg>>;
     fn narrate(&self, at: u32) -> Narration;
     fn traffic(&self, at: u32) -> Traffic;
 }
@@ -333,8 +333,8 @@ impl<M: Model> Machine for Typed<M> {
         self.model.depict(self.now(), before.map(|before| Self::of(before).now()), scene);
     }
 
-    fn letters(&self) -> Vec<Letter> {
-        self.model.letters(self.now())
+    fn envelopes(&self) -> Vec<Envelope<ShownMsg>> {
+        self.model.envelopes(self.now())
     }
 
     fn narrate(&self, at: u32) -> Narration {

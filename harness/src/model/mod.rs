@@ -26,7 +26,8 @@ mod value;
 mod value_builder;
 mod variant;
 
-pub use change::{Change, Path, changes};
+pub(crate) use change::changes;
+pub use change::{Change, Path};
 pub use check::Check;
 pub(crate) use check::{BadEnd, ClosedSets, Mark};
 pub use choose::{Choose, Options, Subsets};
@@ -37,7 +38,7 @@ pub use daemon::Daemon;
 pub(crate) use daemon::Menu;
 pub use data::Data;
 pub(crate) use data::{AnyData, Identity, STATE_LIMIT, stable_hash};
-pub use depict::{Fate, Layout, Letter, Narration, Owner, Scene, Traffic};
+pub use depict::{Envelope, Fate, Layout, Narration, Owner, Scene, ShownMsg, Traffic};
 pub use draw::Draw;
 pub(crate) use draw::{Knob, Role};
 pub(crate) use dyn_model::DynModel;
@@ -169,7 +170,7 @@ pub trait Model: Algorithm {
     }
 
     /// The messages in transit in `state`.
-    fn letters(&self, _state: &Self::State) -> Vec<Letter> {
+    fn envelopes(&self, _state: &Self::State) -> Vec<Envelope<ShownMsg>> {
         Vec::new()
     }
 

@@ -4,13 +4,13 @@ use super::Data;
 use postcard::ser_flavors::Flavor;
 
 /// Appends bytes to a list of words.
-struct Words<'a> {
+struct WordWriter<'a> {
     words: &'a mut Vec<u64>,
     word: u64,
     shift: u32,
 }
 
-impl Flavor for Words<'_> {
+impl Flavor for WordWriter<'_> {
     type Output = ();
 
     #[inline]
@@ -42,7 +42,7 @@ pub(crate) enum Packing {
 /// Appends the words of `state`. False if serde cannot write it so.
 #[inline]
 pub(super) fn pack<T: Data>(state: &T, words: &mut Vec<u64>) -> bool {
-    postcard::serialize_with_flavor(state, Words { words, word: 0, shift: 0 }).is_ok()
+    postcard::serialize_with_flavor(state, WordWriter { words, word: 0, shift: 0 }).is_ok()
 }
 
 /// Reads `words` into `state`, whose memory it reuses where it can.

@@ -28,13 +28,13 @@ pub fn kind_names<T: Serialize + DeserializeOwned>() -> Vec<(Kind, String)> {
 }
 
 /// A variant's position and name.
-type Variant = (u32, &'static str);
+type VariantName = (u32, &'static str);
 
 fn name_kinds(
     spellings: &[&'static str],
-    variant: &dyn Fn(&'static str) -> Option<Variant>,
+    variant: &dyn Fn(&'static str) -> Option<VariantName>,
 ) -> Vec<(Kind, String)> {
-    let mut named: Vec<Variant> = Vec::new();
+    let mut named: Vec<VariantName> = Vec::new();
     for spelling in spellings {
         // A variant that refuses the sample comes after the one before it.
         named.push(variant(spelling).unwrap_or((named.last().map_or(0, |last| last.0 + 1), spelling)));
@@ -58,7 +58,7 @@ impl<T> fmt::Display for Found<T> {
 
 impl<T: fmt::Debug> std::error::Error for Found<T> {}
 
-impl ser::Error for Found<Variant> {
+impl ser::Error for Found<VariantName> {
     fn custom<M>(_: M) -> Self {
         Self(NO_VARIANT)
     }
@@ -70,15 +70,15 @@ impl de::Error for Found<&'static [&'static str]> {
     }
 }
 
-const NO_VARIANT: Variant = (0, "");
+const NO_VARIANT: VariantName = (0, "");
 
 type Never = std::convert::Infallible;
-type Stopped = Impossible<Never, Found<Variant>>;
+type Stopped = Impossible<Never, Found<VariantName>>;
 
 macro_rules! stop {
     ($($method:ident $(<$t:ident>)? ($($argument:pat => $type:ty),*) -> $ok:ty = $found:expr;)*) => {$(
         #[inline]
-        fn $method $(<$t: Serialize + ?Sized>)? (self, $($argument: $type),*) -> Result<$ok, Found<Variant>> {
+        fn $method $(<$t: Serialize + ?Sized>)? (self, $($argument: $type),*) -> Result<$ok, Found<VariantName>> {
             Err(Found($found))
         }
     )*};
@@ -87,7 +87,7 @@ macro_rules! stop {
 
 impl Serializer for Probe {
     type Ok = Never;
-    type Error = Found<Variant>;
+    type Error = Found<VariantName>;
     type SerializeSeq = Stopped;
     type SerializeTuple = Stopped;
     type SerializeTupleStruct = Stopped;

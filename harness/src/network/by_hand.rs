@@ -1,6 +1,6 @@
 //! States that a test puts together or looks into.
 
-use super::adapter::WorldOf;
+use super::system::WorldOf;
 use super::transit::Transit;
 use super::{Envelope, Network, Protocol, View, World};
 use crate::model::Data;

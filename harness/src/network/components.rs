@@ -1,10 +1,10 @@
 //! A network's state as a row of numbers, and the function of each component on those numbers.
 
-use super::adapter::WorldOf;
 use super::step::Event;
+use super::system::WorldOf;
 use super::transit::Transit;
 use super::view::gathered;
-use super::world::Calm;
+use super::world::Round;
 use super::{Damage, Envelope, Links, Network, NetworkMove, Protocol, View, World};
 use crate::model::{Check, Data, Identity, Interner, Moves, Pid, Set};
 use std::any::Any;
@@ -97,7 +97,7 @@ pub(super) struct Interned<P: Protocol<G>, G: Data + Default> {
     nodes: Vec<Interner<P::Node>>,
     outboxes: Vec<Interner<Envelopes<P::Msg>>>,
     ghosts: Interner<G>,
-    statuses: Interner<(Damage, Calm<P::Msg>)>,
+    statuses: Interner<(Damage, Round<P::Msg>)>,
     events: Interner<(Pid, Event<P::Msg>)>,
     sent: Interner<Envelopes<P::Msg>>,
 }

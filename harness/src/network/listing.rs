@@ -1,8 +1,8 @@
 //! Listing the enabled moves: each process's inputs, then the repairs that are due, then the arrivals.
 
-use super::adapter::WorldOf;
 use super::moves::Mishap;
 use super::routing::{Action, each_fault};
+use super::system::WorldOf;
 use super::{Channels, Inputs, Network, NetworkMove, Protocol};
 use crate::model::{Data, Footprint, Moves, Offer, Pid, Set, Taken, Task};
 use std::convert::Infallible;

@@ -13,6 +13,7 @@ mod renumber;
 mod restart;
 mod routing;
 mod step;
+mod system;
 #[cfg(test)]
 mod tests;
 mod timers;
@@ -20,7 +21,7 @@ mod transit;
 mod view;
 mod world;
 
-pub use adapter::Network;
+pub use crate::model::Envelope;
 pub(crate) use components::{Arrival, Components, Input, Lanes, Reaction};
 pub use io::{Inputs, Io};
 pub(crate) use links::Damage;
@@ -28,6 +29,6 @@ pub use links::{Channels, Links};
 pub use moves::NetworkMove;
 pub use protocol::Protocol;
 pub(crate) use routing::{Action, Store, each_fault, route};
-pub use transit::Envelope;
+pub use system::Network;
 pub use view::{Renumbering, View};
 pub use world::World;

@@ -1,18 +1,18 @@
 //! A network's states and steps in words.
 
-use super::adapter::WorldOf;
 use super::routing::route;
-use super::step::{Event, Place};
+use super::step::{Event, InTransit};
+use super::system::WorldOf;
 use super::{Damage, Envelope, Network, NetworkMove, Protocol, Store};
-use crate::model::{Check, Data, Fate, Letter, Narration, Owner, Pid, Scene, Traffic, Value};
+use crate::model::{Check, Data, Fate, Narration, Owner, Pid, Scene, ShownMsg, Traffic, Value};
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     fn label(&self, msg: &P::Msg) -> String {
         self.protocol.msg_label(msg).unwrap_or_else(|| Value::of(msg).to_string())
     }
 
-    pub(super) fn letter(&self, Envelope { from, to, msg }: &Envelope<P::Msg>) -> Letter {
-        Letter { from: *from, to: *to, body: Value::of(msg), label: self.label(msg) }
+    pub(super) fn shown(&self, Envelope { from, to, msg }: &Envelope<P::Msg>) -> Envelope<ShownMsg> {
+        Envelope { from: *from, to: *to, msg: ShownMsg { body: Value::of(msg), label: self.label(msg) } }
     }
 
     pub(super) fn depict_changes(
@@ -41,13 +41,13 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
 
     pub(super) fn narrate_move(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Narration {
         let acting_on = |from: &Pid, to: &Pid, msg: &Option<P::Msg>, fate: Fate| {
-            let letter = self.letter(world.transit.peek(*from, *to, msg.as_ref()));
+            let envelope = self.shown(world.transit.peek(*from, *to, msg.as_ref()));
             let words = match fate {
-                Fate::Delivered => format!("{to} receives {} from {from}", letter.label),
-                Fate::Lost => format!("{} from {from} to {to} is lost", letter.label),
-                Fate::Duplicated => format!("{} from {from} to {to} is duplicated", letter.label),
+                Fate::Delivered => format!("{to} receives {} from {from}", envelope.msg.label),
+                Fate::Lost => format!("{} from {from} to {to} is lost", envelope.msg.label),
+                Fate::Duplicated => format!("{} from {from} to {to} is duplicated", envelope.msg.label),
             };
-            Narration { words, taken: Some((letter, fate)) }
+            Narration { words, taken: Some((envelope, fate)) }
         };
         match chosen {
             NetworkMove::Deliver { from, to, msg } if !world.damage.drops(*from, *to) => {
@@ -90,7 +90,7 @@ struct Rehearsal<'a, P: Protocol<G>, G: Data + Default> {
 }
 
 impl<'a, P: Protocol<G>, G: Data + Default> Store for Rehearsal<'a, P, G> {
-    type Place = Place<'a, P::Msg>;
+    type Place = InTransit<'a, P::Msg>;
     type Event = Event<P::Msg>;
 
     fn damage(&self) -> &Damage {
@@ -109,7 +109,7 @@ impl<'a, P: Protocol<G>, G: Data + Default> Store for Rehearsal<'a, P, G> {
         let (mut node, mut sent) = (self.world.nodes[me].clone(), Vec::new());
         let renumbers =
             self.network.react((me, &mut node), event, &mut Check::idle(P::PROPERTIES), &mut sent);
-        self.traffic.sent = sent.iter().map(|envelope| self.network.letter(envelope)).collect();
+        self.traffic.sent = sent.iter().map(|envelope| self.network.shown(envelope)).collect();
         renumbers
     }
 

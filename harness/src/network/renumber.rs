@@ -1,6 +1,6 @@
 //! Renumbering a state, so that fairness can still follow each message, input and process through it.
 
-use super::adapter::WorldOf;
+use super::system::WorldOf;
 use super::{Channels, Envelope, Network, NetworkMove, Protocol, Renumbering, View};
 use crate::model::{Check, Data, Mark, Pid, PropertyId, PropertySet};
 

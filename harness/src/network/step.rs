@@ -1,9 +1,9 @@
 //! Making a move in a run, whose store holds values and changes them in place.
 
-use super::adapter::WorldOf;
 use super::renumber::Renamed;
 use super::restart::Choices;
 use super::routing::{Action, Store, route};
+use super::system::WorldOf;
 use super::transit::Transit;
 use super::{Damage, Envelope, Io, Network, NetworkMove, Protocol, World};
 use crate::model::{Check, Choose, Data, Footprint, Pid, Taken};
@@ -18,7 +18,7 @@ pub(super) enum Event<Msg> {
 }
 
 /// A message in transit: its sender, its receiver, and its content unless it is the first of its channel.
-pub(super) type Place<'a, Msg> = (Pid, Pid, Option<&'a Msg>);
+pub(super) type InTransit<'a, Msg> = (Pid, Pid, Option<&'a Msg>);
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     #[inline]
@@ -72,7 +72,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         &self,
         damage: &Damage,
         chosen: &'a NetworkMove<P::Msg>,
-    ) -> Action<Place<'a, P::Msg>, Event<P::Msg>> {
+    ) -> Action<InTransit<'a, P::Msg>, Event<P::Msg>> {
         match chosen {
             NetworkMove::Deliver { from, to, msg } => Action::Deliver(*from, *to, (*from, *to, msg.as_ref())),
             NetworkMove::Timeout(me, timer) if damage.timeouts < self.links.timeouts => {
@@ -136,7 +136,7 @@ struct Values<'a, P: Protocol<G>, G: Data + Default> {
 }
 
 impl<'a, P: Protocol<G>, G: Data + Default> Store for Values<'a, P, G> {
-    type Place = Place<'a, P::Msg>;
+    type Place = InTransit<'a, P::Msg>;
     type Event = Event<P::Msg>;
 
     #[inline(always)]

@@ -69,12 +69,12 @@ type State = World<u8, Word, ()>;
 type Move = NetworkMove<Word>;
 
 /// The messages in transit after `chosen`, by the plainest means.
-fn expected_letters(model: &Network<Babble>, before: &State, chosen: &Move) -> Vec<Envelope<Word>> {
-    let mut letters: Vec<_> = before.transit.iter().cloned().collect();
-    let named = |letters: &[Envelope<Word>], from, to, msg: &Option<Word>| {
+fn expected_envelopes(model: &Network<Babble>, before: &State, chosen: &Move) -> Vec<Envelope<Word>> {
+    let mut envelopes: Vec<_> = before.transit.iter().cloned().collect();
+    let named = |envelopes: &[Envelope<Word>], from, to, msg: &Option<Word>| {
         let is_it =
             |it: &Envelope<Word>| (it.from, it.to) == (from, to) && msg.is_none_or(|msg| it.msg == msg);
-        letters.iter().position(is_it).unwrap()
+        envelopes.iter().position(is_it).unwrap()
     };
     let (mut check, mut sent) = (Check::idle(&[]), Vec::new());
     let mut handle = |me: Pid, sender, msg| {
@@ -86,23 +86,23 @@ fn expected_letters(model: &Network<Babble>, before: &State, chosen: &Move) -> V
     };
     match chosen {
         Move::Deliver { from, to, msg } | Move::Lose { from, to, msg } => {
-            let taken = letters.remove(named(&letters, *from, *to, msg));
+            let taken = envelopes.remove(named(&envelopes, *from, *to, msg));
             if matches!(chosen, Move::Deliver { .. }) && !before.damage.drops(*from, *to) {
                 handle(*to, *from, taken.msg);
             }
         }
         Move::Duplicate { from, to, msg } => {
-            let at = named(&letters, *from, *to, msg);
-            letters.insert(at, letters[at].clone());
+            let at = named(&envelopes, *from, *to, msg);
+            envelopes.insert(at, envelopes[at].clone());
         }
         Move::Input(me, msg) | Move::Timeout(me, msg) => handle(*me, *me, *msg),
-        Move::Restart(me) => letters.push(Envelope { from: *me, to: Pid(0), msg: Word::Low(0) }),
+        Move::Restart(me) => envelopes.push(Envelope { from: *me, to: Pid(0), msg: Word::Low(0) }),
         Move::RestartWith(..) | Move::CutOff(_) | Move::Heal | Move::Crash(_) => {}
     }
-    letters.extend(sent);
-    letters
+    envelopes.extend(sent);
+    envelopes
         .sort_by_key(|it| (it.from, it.to, (model.links.channels == Channels::Unordered).then_some(it.msg)));
-    letters
+    envelopes
 }
 
 #[test]
@@ -124,9 +124,9 @@ fn channels_and_moves_stay_as_they_would_be_made_afresh() {
                 model.timers(&state, &mut all);
             }
             let Some(chosen) = rng.choice(all.items) else { break };
-            let (letters, mut check) = (expected_letters(&model, &state, &chosen), Check::idle(&[]));
+            let (envelopes, mut check) = (expected_envelopes(&model, &state, &chosen), Check::idle(&[]));
             model.step(&mut state, &[chosen], &mut check);
-            assert!(state.transit.iter().eq(&letters), "seed {seed}");
+            assert!(state.transit.iter().eq(&envelopes), "seed {seed}");
 
             let mut fresh = Moves::default();
             fresh.list(&model, &state);

@@ -2,8 +2,8 @@
 //!
 //! In a round, each timer that was set at its beginning fires once, in any order, unless it is cancelled.
 
-use super::adapter::WorldOf;
 use super::listing::Listing;
+use super::system::WorldOf;
 use super::{Inputs, Network, NetworkMove, Protocol};
 use crate::model::{Data, Moves, Offer, Pid, kind_of};
 

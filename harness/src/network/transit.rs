@@ -1,20 +1,9 @@
 //! The messages in transit.
 
 use super::Channels;
-use crate::model::{Data, Limit, Offer, Pid, Set, Taken, Task, kind_of};
-use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
+use crate::model::{Data, Envelope, Limit, Offer, Pid, Set, Taken, Task, kind_of};
+use serde::{Serialize, Serializer, ser::SerializeSeq};
 use std::hash::{Hash, Hasher};
-
-/// A message with its sender and receiver.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Envelope<Msg> {
-    /// The sender.
-    pub from: Pid,
-    /// The receiver.
-    pub to: Pid,
-    /// The message.
-    pub msg: Msg,
-}
 
 /// A place for one message. It is linked to the next of its channel, or if vacant to the next vacant one.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use std::hash::{Hash, Hasher};
 
 /// `None` until a timer fires for free. From then on no fault strikes, and it has the timers that are still
 /// to fire in this round.
-pub(super) type Calm<Msg> = Option<Vec<(Pid, Msg)>>;
+pub(super) type Round<Msg> = Option<Vec<(Pid, Msg)>>;
 
 /// The state of a [`Network`](super::Network). [`Network::view`](super::Network::view) reads it.
 #[derive(Debug, Serialize)]
@@ -18,7 +18,7 @@ pub struct World<Node, Msg, Ghost> {
     pub(super) nodes: Vec<Node>,
     pub(super) ghost: Ghost,
     pub(super) damage: Damage,
-    pub(super) calm: Calm<Msg>,
+    pub(super) calm: Round<Msg>,
     /// Where a handler puts what it sends. It is empty between steps.
     #[serde(skip)]
     pub(super) outgoing: Vec<Envelope<Msg>>,
@@ -30,7 +30,7 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     }
 
     #[inline(always)]
-    fn identity(&self) -> (&Transit<Msg>, &[Node], &Ghost, &Damage, &Calm<Msg>) {
+    fn identity(&self) -> (&Transit<Msg>, &[Node], &Ghost, &Damage, &Round<Msg>) {
         (&self.transit, &self.nodes, &self.ghost, &self.damage, &self.calm)
     }
 }
@@ -82,7 +82,7 @@ struct Stored<Node, Msg, Ghost> {
     nodes: Vec<Node>,
     ghost: Ghost,
     damage: Damage,
-    calm: Calm<Msg>,
+    calm: Round<Msg>,
 }
 
 impl<'de, Node, Msg, Ghost> Deserialize<'de> for World<Node, Msg, Ghost>

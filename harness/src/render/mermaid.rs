@@ -2,7 +2,7 @@
 
 use super::{phrases, printable};
 use crate::model::{Fate, Layout, Owner, Pid};
-use crate::trace::{Frame, Message, Story};
+use crate::trace::{Frame, Story, Transmission};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
@@ -108,8 +108,8 @@ impl Sketch {
         });
     }
 
-    fn arrow(&mut self, message: &Message, arrow: &str, text: &str) {
-        let (from, to) = (message.letter.from, message.letter.to);
+    fn arrow(&mut self, message: &Transmission, arrow: &str, text: &str) {
+        let (from, to) = (message.envelope.from, message.envelope.to);
         self.cast.extend([from, to]);
         self.lines.push(Line::Statement(format!("{from}{arrow}{to}: {}", escape(text, BRIEF))));
     }
@@ -124,7 +124,7 @@ impl Sketch {
         let mut results = results(story, number, frame);
         if let Some((id, fate)) = frame.taken {
             let message = &story.messages[id.0];
-            let what = format!("{number}. {}", message.letter.label);
+            let what = format!("{number}. {}", message.envelope.msg.label);
             let sent = origin(message);
             match fate {
                 Fate::Delivered => self.arrow(message, "->>", &format!("{what} ({sent})")),
@@ -158,7 +158,7 @@ impl Sketch {
     fn ending(&mut self, story: &Story) {
         let waiting = story.messages.iter().filter(|message| message.ended.is_none());
         for message in waiting.clone().take(LISTED) {
-            let text = format!("in transit: {} ({})", message.letter.label, origin(message));
+            let text = format!("in transit: {} ({})", message.envelope.msg.label, origin(message));
             self.arrow(message, "--)", &text);
         }
         self.count_rest(waiting.count(), "in transit");
@@ -173,7 +173,7 @@ impl Sketch {
 }
 
 /// Mermaid's arrows are level, so the text has to say how long a message was under way.
-fn origin(message: &Message) -> String {
+fn origin(message: &Transmission) -> String {
     match (message.copied, message.sent) {
         (Some(step), _) => format!("copied at {step}"),
         (None, 0) => "sent at the start".into(),

@@ -8,11 +8,12 @@ mod phrases;
 mod shiviz;
 mod text;
 
-pub use html::html;
-pub use itf::itf;
-pub use mermaid::mermaid;
-pub use shiviz::shiviz;
-pub use text::{Styling, ending, printable, steps, text};
+use html::html;
+use itf::itf;
+use mermaid::mermaid;
+use shiviz::shiviz;
+pub use text::{Styling, printable};
+pub(crate) use text::{ending, steps, text};
 
 use crate::trace::Story;
 use std::io::{self, BufWriter, Write};

@@ -2,7 +2,7 @@
 
 use super::{phrases, printable};
 use crate::model::{Fate, Layout, Owner, Pid};
-use crate::trace::{Frame, MessageId, Story};
+use crate::trace::{Frame, Story, TransmissionId};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, Write};
@@ -65,9 +65,9 @@ fn moves(story: &Story, frame: &Frame) -> Vec<(Host, String)> {
         *effects.entry(*owner).or_default() += &format!("; {}", phrases::assignment(change));
     }
     for message in frame.sent.iter().map(|id| &story.messages[id.0]).filter(|sent| sent.copied.is_none()) {
-        let letter = &message.letter;
-        *effects.entry(Owner::Process(letter.from)).or_default() +=
-            &format!("; sends {} to {}", letter.label, letter.to);
+        let envelope = &message.envelope;
+        *effects.entry(Owner::Process(envelope.from)).or_default() +=
+            &format!("; sends {} to {}", envelope.msg.label, envelope.to);
     }
     let events = frame.acts.iter().map(|act| {
         let host = phrases::actor(story, frame, act).map_or(Host::Network, Host::Process);
@@ -107,7 +107,7 @@ impl fmt::Display for Clock {
 struct Clocks<'a> {
     story: &'a Story,
     latest: BTreeMap<Host, Rc<Clock>>,
-    in_transit: BTreeMap<MessageId, Rc<Clock>>,
+    in_transit: BTreeMap<TransmissionId, Rc<Clock>>,
     neighbours: Vec<Vec<Host>>,
     last_movers: Vec<Host>,
 }
@@ -139,7 +139,7 @@ impl<'a> Clocks<'a> {
                 Fate::Duplicated => self.in_transit.get(&id).cloned(),
                 Fate::Delivered | Fate::Lost => self.in_transit.remove(&id),
             };
-            Some((Host::Process(self.story.messages[id.0].letter.from), clock?))
+            Some((Host::Process(self.story.messages[id.0].envelope.from), clock?))
         });
         // The moves of one step all read the old state, so none comes before another.
         let (mut stepped, mut stamps) = (BTreeMap::<Host, Rc<Clock>>::new(), Vec::new());
@@ -161,7 +161,7 @@ impl<'a> Clocks<'a> {
             let message = &self.story.messages[id.0];
             let clock = match message.copied {
                 Some(_) => carried.as_ref().map(|(_, original)| original),
-                None => self.latest.get(&Host::Process(message.letter.from)),
+                None => self.latest.get(&Host::Process(message.envelope.from)),
             };
             self.in_transit.extend(clock.map(|clock| (*id, Rc::clone(clock))));
         }

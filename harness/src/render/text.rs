@@ -31,13 +31,13 @@ pub fn printable(text: &str) -> std::borrow::Cow<'_, str> {
     text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-struct Page {
+struct Transcript {
     text: String,
     styling: Styling,
     scratch: String,
 }
 
-impl Page {
+impl Transcript {
     fn new(styling: Styling) -> Self {
         Self { text: String::new(), styling, scratch: String::new() }
     }
@@ -63,14 +63,15 @@ impl Page {
         }
         let sent: Vec<_> =
             frame.sent.iter().map(|id| &story.messages[id.0]).filter(|m| m.copied.is_none()).collect();
-        for same in sent.chunk_by(|a, b| (a.letter.from, &a.letter.label) == (b.letter.from, &b.letter.label))
-        {
-            let receivers: Vec<_> = same.iter().map(|message| message.letter.to.to_string()).collect();
-            let letter = &same[0].letter;
+        for same in sent.chunk_by(|a, b| {
+            (a.envelope.from, &a.envelope.msg.label) == (b.envelope.from, &b.envelope.msg.label)
+        }) {
+            let receivers: Vec<_> = same.iter().map(|message| message.envelope.to.to_string()).collect();
+            let envelope = &same[0].envelope;
             self.line(
                 8,
                 TRAFFIC,
-                format_args!("{} sends {} to {}", letter.from, letter.label, receivers.join(", ")),
+                format_args!("{} sends {} to {}", envelope.from, envelope.msg.label, receivers.join(", ")),
             );
         }
         if !frame.reached.is_empty() {
@@ -123,7 +124,7 @@ impl Display for Heading {
 
 /// Each step in the algorithm's words, what it changed, and how the story ends.
 pub fn text(story: &Story, styling: Styling) -> String {
-    let mut page = Page { text: steps(story, styling), ..Page::new(styling) };
+    let mut page = Transcript { text: steps(story, styling), ..Transcript::new(styling) };
     page.ending(&story.ending);
     if !story.ending.as_recorded {
         let steps = count(story.trace.steps.len(), "step");
@@ -138,7 +139,7 @@ pub fn text(story: &Story, styling: Styling) -> String {
 
 /// [`text`] without the ending.
 pub fn steps(story: &Story, styling: Styling) -> String {
-    let mut page = Page::new(styling);
+    let mut page = Transcript::new(styling);
     let settings: String = phrases::settings(story).map(|setting| format!(" {setting}")).collect();
     page.line(0, STRONG, format_args!("{}{settings}", story.trace.model.text));
     page.line(0, Style::new(), format_args!(""));
@@ -165,7 +166,7 @@ pub fn steps(story: &Story, styling: Styling) -> String {
 
 /// How a replay ends, in a line or three.
 pub fn ending(replayed: &Replayed, styling: Styling) -> String {
-    let mut page = Page::new(styling);
+    let mut page = Transcript::new(styling);
     page.ending(replayed);
     if let Some(location) = &replayed.location {
         page.line(2, Style::new(), format_args!("where: {location}"));

@@ -30,7 +30,7 @@ pub(super) struct Auditor {
     pub expects_growth: bool,
 }
 
-type Attempt<'a> = &'a mut dyn FnMut(&mut Executor) -> Result<(), Failure>;
+type TwinStep<'a> = &'a mut dyn FnMut(&mut Executor) -> Result<(), Failure>;
 
 impl Executor {
     pub fn expect_growth(&mut self) {
@@ -101,7 +101,7 @@ impl Executor {
     }
 
     /// Has each twin `attempt` what has just ended as `first`, and compares what is left.
-    fn repeat(&mut self, first: Result<(), Failure>, attempt: Attempt) -> Result<(), Failure> {
+    fn repeat(&mut self, first: Result<(), Failure>, attempt: TwinStep) -> Result<(), Failure> {
         let is_wreck =
             |result: &Result<(), Failure>| matches!(result, Err(Failure::Panic { .. } | Failure::NoStart(_)));
         let compares = self.audit == Audit::Thorough

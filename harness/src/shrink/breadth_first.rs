@@ -3,7 +3,7 @@
 //! Edits keep most of a trace, and the shortest one may share little with it. Once edits have made the
 //! instance small, searching it and its smaller neighbours outright is cheap.
 
-use super::case::{Start, Step, actions, picks_without};
+use super::case::{CaseStart, CaseStep, actions, picks_without};
 use super::lenient::make;
 use super::shrinker::Shrinker;
 use crate::model::{Check, DynModel, Menu, Pid, Sequences, stable_hash};
@@ -21,7 +21,7 @@ pub fn find(shrinker: &mut Shrinker, fuel: &mut i64) -> bool {
     for gone in Pid::all(processes).rev().filter(|_| processes <= 16) {
         let Some(model) = shrinker.scope.without(&case.model, gone) else { continue };
         shrinker.set_model(&model);
-        let picks = shrinker.picks(Start::Like { picks: &picks_without(&case.start, gone), salt: 0 });
+        let picks = shrinker.picks(CaseStart::Like { picks: &picks_without(&case.start, gone), salt: 0 });
         let indices = picks.iter().map(|pick| pick.index).collect();
         if search(shrinker, &model, &[indices], &[], length, fuel) {
             return true;
@@ -59,14 +59,14 @@ fn first_starts(model: &DynModel) -> Vec<Vec<u64>> {
 
 /// How the search came to a state.
 #[derive(Clone, Copy)]
-enum Place {
+enum Parent {
     Start(usize),
     Link(usize),
 }
 
 struct Link {
-    before: Place,
-    step: Step,
+    before: Parent,
+    step: CaseStep,
 }
 
 /// Searches from each of `starts`, after `prefix`, for the failure within `longest` steps in all.
@@ -75,7 +75,7 @@ fn search(
     shrinker: &mut Shrinker,
     model: &DynModel,
     starts: &[Vec<u64>],
-    prefix: &[Step],
+    prefix: &[CaseStep],
     longest: usize,
     fuel: &mut i64,
 ) -> bool {
@@ -95,11 +95,11 @@ fn search(
     for (start, indices) in starts.iter().enumerate() {
         *fuel -= cost * (1 + prefix.len() as i64);
         let reached = shrinker.executor.guarded(|executor| {
-            executor.start(&mut Start::Indices(indices).answers())?;
+            executor.start(&mut CaseStart::Indices(indices).answers())?;
             prefix.iter().try_for_each(|step| make(executor, step))
         });
         if reached.is_ok() {
-            enqueue(&shrinker.executor, &mut queue, Place::Start(start), prefix.len());
+            enqueue(&shrinker.executor, &mut queue, Parent::Start(start), prefix.len());
         }
     }
     while let Some((checkpoint, place, depth)) =
@@ -113,10 +113,15 @@ fn search(
             match shrinker.executor.guarded(|executor| executor.step(&step)) {
                 Err(failure) if shrinker.is_wanted(&failure) => {
                     let (start, path) = path_to_last(&links);
-                    return shrinker.attempt(model, Start::Indices(&starts[start]), &[prefix, &path], false);
+                    return shrinker.attempt(
+                        model,
+                        CaseStart::Indices(&starts[start]),
+                        &[prefix, &path],
+                        false,
+                    );
                 }
                 Ok(())
-                    if enqueue(&shrinker.executor, &mut queue, Place::Link(links.len() - 1), depth + 1) => {}
+                    if enqueue(&shrinker.executor, &mut queue, Parent::Link(links.len() - 1), depth + 1) => {}
                 _ => drop(links.pop()),
             }
         }
@@ -125,12 +130,12 @@ fn search(
 }
 
 /// The start and the steps that lead to the last of `links`.
-fn path_to_last(links: &[Link]) -> (usize, Vec<Step>) {
-    let (mut path, mut place) = (VecDeque::new(), Place::Link(links.len() - 1));
+fn path_to_last(links: &[Link]) -> (usize, Vec<CaseStep>) {
+    let (mut path, mut place) = (VecDeque::new(), Parent::Link(links.len() - 1));
     loop {
         match place {
-            Place::Start(start) => return (start, path.into()),
-            Place::Link(at) => {
+            Parent::Start(start) => return (start, path.into()),
+            Parent::Link(at) => {
                 path.push_front(links[at].step.clone());
                 place = links[at].before;
             }

@@ -16,7 +16,7 @@ pub struct Pick {
 
 /// A move, with what is needed to find one like it when it is no longer enabled.
 #[derive(Clone)]
-pub struct Action {
+pub struct CaseMove {
     /// `None` asks for whichever move has this offer and rank.
     pub item: Option<AnyData>,
     pub offer: Offer,
@@ -24,14 +24,14 @@ pub struct Action {
     pub rank: usize,
 }
 
-pub type Step = SmallVec<[Action; 1]>;
+pub type CaseStep = SmallVec<[CaseMove; 1]>;
 
 /// A run that fails in the right way.
 #[derive(Clone)]
 pub struct Case {
     pub model: DynModel,
     pub start: Vec<Pick>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<CaseStep>,
     pub failure: Failure,
 }
 
@@ -63,14 +63,14 @@ impl Case {
 
 /// How a candidate's start is chosen.
 #[derive(Clone, Copy)]
-pub enum Start<'a> {
+pub enum CaseStart<'a> {
     /// By these indices, and by the first option after them.
     Indices(&'a [u64]),
     /// Like these picks, which were made under other parameters. What no longer fits goes by `salt`.
     Like { picks: &'a [Pick], salt: u64 },
 }
 
-impl Start<'_> {
+impl CaseStart<'_> {
     pub fn answers(self) -> impl FnMut(&Question) -> u64 {
         let mut asked = 0;
         move |question| match self {
@@ -94,7 +94,7 @@ impl Start<'_> {
 }
 
 /// The moves of `step`, which `executor` is about to make.
-pub fn actions(executor: &Executor, step: &[u32]) -> Step {
+pub fn actions(executor: &Executor, step: &[u32]) -> CaseStep {
     let action = |&at: &u32| {
         let (earlier, offer) = (&executor.offers()[..at as usize], executor.offers()[at as usize]);
         let rank = earlier
@@ -102,20 +102,20 @@ pub fn actions(executor: &Executor, step: &[u32]) -> Step {
             .rev()
             .take_while(|other| (other.process, other.kind) == (offer.process, offer.kind))
             .count();
-        Action { item: Some(executor.machine.listed(at)), offer, rank }
+        CaseMove { item: Some(executor.machine.listed(at)), offer, rank }
     };
     step.iter().map(action).collect()
 }
 
 /// `step` once `gone` is removed: without its moves, and with the others renumbered.
-pub fn step_without(model: &DynModel, step: &Step, gone: Pid) -> Step {
-    let renumbered = |action: &Action| {
+pub fn step_without(model: &DynModel, step: &CaseStep, gone: Pid) -> CaseStep {
+    let renumbered = |action: &CaseMove| {
         let (process, source) = (action.offer.process.without(gone)?, action.offer.source.without(gone)?);
         let item = model
             .move_value(action.item.as_ref()?)
             .without(gone)
             .and_then(|item| model.read_move(&syntax::print(&item)).ok());
-        Some(Action { item, offer: Offer { process, source, ..action.offer }, rank: action.rank })
+        Some(CaseMove { item, offer: Offer { process, source, ..action.offer }, rank: action.rank })
     };
     step.iter().filter_map(renumbered).collect()
 }

@@ -1,13 +1,13 @@
 //! Replaying steps that may no longer all be possible.
 
-use super::case::{Action, Step, actions};
+use super::case::{CaseMove, CaseStep, actions};
 use crate::model::{AnyData, Daemon, Offer};
 use crate::run::{Calm, Executor, Failure, LoopJudge, Moment, Tape};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub struct LenientReplay {
-    pub made: Vec<Step>,
+    pub made: Vec<CaseStep>,
     pub tape: Tape,
     /// Whether the calm follows the steps, to bring about a dead end.
     finishes: bool,
@@ -26,7 +26,7 @@ impl LenientReplay {
     pub fn play(
         &mut self,
         executor: &mut Executor,
-        steps: &[&[Step]],
+        steps: &[&[CaseStep]],
         longest: usize,
     ) -> Result<(), Failure> {
         let (mut step, mut planned, mut calm) = (Vec::new(), steps.iter().copied().flatten(), None);
@@ -52,16 +52,16 @@ impl LenientReplay {
 }
 
 /// Makes a step of a case again.
-pub fn make(executor: &mut Executor, wanted: &Step) -> Result<(), Failure> {
+pub fn make(executor: &mut Executor, wanted: &CaseStep) -> Result<(), Failure> {
     let mut step = Vec::new();
     resolve(executor, wanted, &mut step);
     if step.is_empty() { Err(Failure::Nondeterminism(String::new())) } else { executor.step(&step) }
 }
 
 /// The step that comes nearest to `wanted`. It is empty if none of its moves, or their like, is enabled.
-fn resolve(executor: &mut Executor, wanted: &Step, step: &mut Vec<u32>) {
+fn resolve(executor: &mut Executor, wanted: &CaseStep, step: &mut Vec<u32>) {
     step.clear();
-    for Action { item, offer, rank } in wanted {
+    for CaseMove { item, offer, rank } in wanted {
         let hint = step.last().map_or(0, |last| *last as usize);
         let alike = |other: &Offer| {
             (other.process, other.source, other.kind) == (offer.process, offer.source, offer.kind)

@@ -1,6 +1,6 @@
 //! The edits that the shrinker tries, each until it stops helping.
 
-use super::case::{Action, Case, Start, Step, picks_without, step_without};
+use super::case::{Case, CaseMove, CaseStart, CaseStep, picks_without, step_without};
 use super::lenient::make;
 use super::shrinker::Shrinker;
 use super::smaller::SIZES;
@@ -22,7 +22,7 @@ pub fn edit(shrinker: &mut Shrinker) {
 }
 
 /// The loop once more, so that a candidate which reaches it at another point can still close it.
-fn encore(case: &Case) -> Vec<Step> {
+fn encore(case: &Case) -> Vec<CaseStep> {
     case.failure.loop_start().map_or_else(Vec::new, |start| case.steps[start..].to_vec())
 }
 
@@ -30,7 +30,7 @@ fn encore(case: &Case) -> Vec<Step> {
 fn at_each_step(
     shrinker: &mut Shrinker,
     stride: usize,
-    edit: impl Fn(&[Step]) -> Vec<(usize, Vec<Step>)>,
+    edit: impl Fn(&[CaseStep]) -> Vec<(usize, Vec<CaseStep>)>,
 ) -> bool {
     let (mut helped, mut at, mut case) = (false, 0, shrinker.best.clone());
     let mut again = encore(&case);
@@ -55,7 +55,7 @@ fn cut_detours(shrinker: &mut Shrinker) -> bool {
     let stem = case.failure.loop_start().unwrap_or(case.steps.len().saturating_sub(1));
     shrinker.set_model(&case.model);
     let _ = shrinker.executor.guarded(|executor| {
-        executor.start(&mut Start::Indices(&case.indices()).answers())?;
+        executor.start(&mut CaseStart::Indices(&case.indices()).answers())?;
         states.push(stable_hash(&(executor.machine.fingerprint(), &executor.waiting)));
         case.steps[..stem].iter().try_for_each(|step| {
             make(executor, step)
@@ -104,7 +104,7 @@ fn remove(shrinker: &mut Shrinker, processes: std::ops::Range<usize>) -> bool {
         shrinker.fuel -= (4 * steps.len() + picks.len() + model.processes()) as i64;
     }
     let tries = if picks.iter().any(|pick| pick.size > 1) { 8 } else { 1 };
-    (0..tries).any(|salt| shrinker.attempt(&model, Start::Like { picks: &picks, salt }, &[&steps], true))
+    (0..tries).any(|salt| shrinker.attempt(&model, CaseStart::Like { picks: &picks, salt }, &[&steps], true))
 }
 
 fn lower_sizes(shrinker: &mut Shrinker) -> bool {
@@ -114,7 +114,8 @@ fn lower_sizes(shrinker: &mut Shrinker) -> bool {
         let lower = (0..drop)
             .try_fold(case.model.clone(), |model, _| shrinker.scope.with_lower(&model, SIZES, nth).flatten());
         shrinker.fuel -= drop;
-        let (start, steps) = (Start::Like { picks: &case.start, salt: 0 }, [&case.steps[..], &encore(&case)]);
+        let (start, steps) =
+            (CaseStart::Like { picks: &case.start, salt: 0 }, [&case.steps[..], &encore(&case)]);
         if lower.is_some_and(|lower| shrinker.attempt(&lower, start, &steps, true)) {
             (helped, drop) = (true, drop * 2);
         } else if drop > 1 {
@@ -141,13 +142,13 @@ fn drop_members(shrinker: &mut Shrinker) -> bool {
 
 /// Two steps as one; or three as two, with the middle one's members shared out.
 fn merge_steps(shrinker: &mut Shrinker) -> bool {
-    let join = |a: &Step, b: &Step| a.iter().chain(b).cloned().collect::<Step>();
+    let join = |a: &CaseStep, b: &CaseStep| a.iter().chain(b).cloned().collect::<CaseStep>();
     matches!(shrinker.best.model.daemon(), Daemon::Distributed | Daemon::LocallyCentral)
         && at_each_step(shrinker, 1, |rest| match rest {
             [a, b, after @ ..] => {
                 let moves_in_first =
-                    |action: &Action| a.iter().any(|other| other.offer.process == action.offer.process);
-                let (late, early): (Step, Step) = b.iter().cloned().partition(moves_in_first);
+                    |action: &CaseMove| a.iter().any(|other| other.offer.process == action.offer.process);
+                let (late, early): (CaseStep, CaseStep) = b.iter().cloned().partition(moves_in_first);
                 let shared = after.first().map(|c| (3, vec![join(a, &early), join(&late, c)]));
                 [(2, vec![join(a, b)])].into_iter().chain(shared).collect()
             }
@@ -165,7 +166,7 @@ fn simplify_start(shrinker: &mut Shrinker) -> bool {
             let case: &Case = case.get_or_init(|| shrinker.best.clone());
             let mut indices = case.indices();
             indices[at] = low;
-            shrinker.attempt(&case.model, Start::Indices(&indices), &[&case.steps, &encore(case)], false)
+            shrinker.attempt(&case.model, CaseStart::Indices(&indices), &[&case.steps, &encore(case)], false)
         });
         helped |= simplified;
         at += usize::from(!simplified);
@@ -188,7 +189,7 @@ fn simplify_moves(shrinker: &mut Shrinker) -> bool {
             (0..chosen.rank.min(4)).flat_map(|rank| [(rank, true), (rank, false)]).any(|(rank, all)| {
                 let mut steps = steps.clone();
                 let stretch = if all { &mut steps[..] } else { &mut steps[at..=at] };
-                let alike = |action: &&mut Action| {
+                let alike = |action: &&mut CaseMove| {
                     (action.offer.kind, action.rank) == (chosen.offer.kind, chosen.rank)
                 };
                 stretch

@@ -3,7 +3,7 @@
 //! A failure that took a long way round, such as a token's tour of five processes, loses no single step.
 //! But it was found at random once, and where there is less to do, the runs that find it again are short.
 
-use super::case::{Start, Step, actions};
+use super::case::{CaseStart, CaseStep, actions};
 use super::shrinker::Shrinker;
 use super::smaller::{SIZES, Scope};
 use crate::model::{Daemon, DynModel, PropertyId, Role};
@@ -56,7 +56,7 @@ fn among(shrinker: &mut Shrinker, bases: &[&DynModel], fuel: &mut i64) -> bool {
                 .guarded(|executor| walk(executor, length - 1, &mut rng, &mut start, &mut steps));
             *fuel -= Shrinker::cost(&model) * (8 + steps.len() as i64);
             if result.is_err_and(|failure| shrinker.is_wanted(&failure)) {
-                return shrinker.attempt(&model, Start::Indices(&start), &[&steps], false);
+                return shrinker.attempt(&model, CaseStart::Indices(&start), &[&steps], false);
             }
             if *fuel <= 0 {
                 break;
@@ -89,7 +89,7 @@ fn walk(
     longest: usize,
     rng: &mut Rng,
     start: &mut Vec<u64>,
-    steps: &mut Vec<Step>,
+    steps: &mut Vec<CaseStep>,
 ) -> Result<(), Failure> {
     executor.start_recording(start, |question| rng.u64(..question.size))?;
     let mut step = Vec::new();

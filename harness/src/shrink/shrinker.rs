@@ -1,6 +1,6 @@
 //! Trying candidates, and keeping the best.
 
-use super::case::{Case, Pick, Start, Step};
+use super::case::{Case, CaseStart, CaseStep, Pick};
 use super::lenient::LenientReplay;
 use super::smaller::Scope;
 use crate::model::{DynModel, PropertySet, Question};
@@ -63,7 +63,7 @@ impl Shrinker {
     }
 
     /// The choices that `start` makes under the executor's parameters.
-    pub fn picks(&mut self, start: Start) -> Vec<Pick> {
+    pub fn picks(&mut self, start: CaseStart) -> Vec<Pick> {
         let (mut answers, mut picks) = (start.answers(), Vec::new());
         let _ = self.executor.guarded(|executor| {
             executor.start(&mut |question| {
@@ -76,14 +76,20 @@ impl Shrinker {
     }
 
     /// Tries the best case with other steps.
-    pub fn try_steps(&mut self, steps: &[&[Step]]) -> bool {
+    pub fn try_steps(&mut self, steps: &[&[CaseStep]]) -> bool {
         let (model, indices) = (self.best.model.clone(), self.best.indices());
-        self.attempt(&model, Start::Indices(&indices), steps, false)
+        self.attempt(&model, CaseStart::Indices(&indices), steps, false)
     }
 
     /// Replays the `steps`, end to end, and keeps the run if it fails in the right way and is smaller.
     /// If the model is `simpler`, it need only be no longer.
-    pub fn attempt(&mut self, model: &DynModel, start: Start, steps: &[&[Step]], simpler: bool) -> bool {
+    pub fn attempt(
+        &mut self,
+        model: &DynModel,
+        start: CaseStart,
+        steps: &[&[CaseStep]],
+        simpler: bool,
+    ) -> bool {
         if self.is_spent() {
             return false;
         }

@@ -1,6 +1,6 @@
 //! The order in which the shrinker tries its means.
 
-use super::case::{Case, Start, actions};
+use super::case::{Case, CaseStart, actions};
 use super::passes::edit;
 use super::shrinker::Shrinker;
 use super::{breadth_first, resample};
@@ -15,7 +15,7 @@ pub fn run(shrinker: &mut Shrinker, tape: &Tape) {
     let _ = shrinker
         .executor
         .guarded(|executor| executor.follow(tape, |executor, step| steps.push(actions(executor, step))));
-    shrinker.best.start = shrinker.picks(Start::Indices(&tape.start));
+    shrinker.best.start = shrinker.picks(CaseStart::Indices(&tape.start));
     shrinker.best.steps = steps;
     // A long trace earns more effort, but never enough to try every step of it against every other.
     shrinker.fuel = 3_000_000 + 64 * tape.len() as i64 * Shrinker::cost(&shrinker.best.model);

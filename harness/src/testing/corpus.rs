@@ -39,7 +39,7 @@ impl Corpus {
     }
 
     /// The corpus that the file or folder `path` is in, if it is in one.
-    pub fn around(path: &Path) -> Option<Self> {
+    pub(crate) fn around(path: &Path) -> Option<Self> {
         let folder =
             path.ancestors().find(|folder| folder.file_name().is_some_and(|name| name == "corpus"))?;
         folder.parent().map(Self::at)

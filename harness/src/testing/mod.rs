@@ -7,8 +7,11 @@ mod target;
 
 pub use corpus::{Corpus, Snapshot};
 pub use judge::{judge_state, judge_step, start_with};
+#[doc(hidden)]
 pub use libfuzzer::LibFuzzer;
-pub use target::{PARAMS_VARIABLE, Target, setup_from_environment};
+#[doc(hidden)]
+pub use target::Target;
+pub(crate) use target::{PARAMS_VARIABLE, setup_from_environment};
 
 #[doc(hidden)]
 pub use insta;

@@ -15,8 +15,8 @@ mod story;
 mod verify;
 mod write;
 
-pub(crate) use files::{find_files, fingerprint, plain_text};
-pub use files::{find_traces, save_as, save_in, write_atomically};
+pub use files::find_traces;
+pub(crate) use files::{find_files, fingerprint, plain_text, save_as, save_in, write_atomically};
 pub use format::{Entry, FORMAT, Outcome, Snippet, Trace, Verdict};
 pub(crate) use narrator::tell;
 pub(crate) use parse::{NamedMove, load_model, parse_step};
@@ -27,6 +27,6 @@ pub use replay::Replayed;
 pub(crate) use replay::{Replay, no_start, nothing_enabled, replay};
 pub use setup::Setup;
 pub(crate) use setup::{Instance, Purpose};
-pub use story::{Act, Frame, Message, MessageId, Story};
+pub use story::{Act, Frame, Story, Transmission, TransmissionId};
 pub use verify::Verified;
 pub(crate) use verify::was_slow;

@@ -100,13 +100,13 @@ impl Narrator {
                 words: narration.words,
                 value: executor.model().move_value(&executor.machine.listed(at)),
             });
-            if let Some((letter, fate)) = narration.taken {
-                self.notes.take(&letter, fate);
+            if let Some((envelope, fate)) = narration.taken {
+                self.notes.take(&envelope, fate);
             }
             // Finding the traffic runs the handler. If that hangs or panics, the step itself will say so.
             if !executor.halts_next() {
                 let traffic = guard(|| Ok(executor.machine.traffic(at))).unwrap_or_default();
-                traffic.sent.into_iter().for_each(|letter| self.notes.send(letter));
+                traffic.sent.into_iter().for_each(|envelope| self.notes.send(envelope));
                 self.renumbers |= traffic.renumbers;
             }
         }
@@ -132,10 +132,10 @@ impl Narrator {
             let _ = catch(|| before.rewind(&executor.checkpoint()));
             self.before = Some(before);
             self.notes.start.clone_from(&scene.parts);
-            machine.letters().into_iter().for_each(|letter| self.notes.send(letter));
+            machine.envelopes().into_iter().for_each(|envelope| self.notes.send(envelope));
         }
         if std::mem::take(&mut self.renumbers) {
-            self.notes.renumber(machine.letters());
+            self.notes.renumber(machine.envelopes());
         }
         self.notes.update(scene);
         self.notes.frame().reached = reached;

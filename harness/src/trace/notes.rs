@@ -1,19 +1,19 @@
 //! A story's frames and messages, as they are gathered.
 
-use super::{Frame, Message, MessageId};
-use crate::model::{Fate, Letter, Owner, Pid, Scene, Value, changes};
+use super::{Frame, Transmission, TransmissionId};
+use crate::model::{Envelope, Fate, Owner, Pid, Scene, ShownMsg, Value, changes};
 use std::collections::{BTreeMap, VecDeque};
 
 /// The story so far, and the present state to compare the next with.
 #[derive(Default)]
 pub struct Notes {
     pub start: Vec<(Owner, Value)>,
-    pub messages: Vec<Message>,
+    pub messages: Vec<Transmission>,
     pub frames: Vec<Frame>,
     parts: BTreeMap<Owner, Value>,
     labels: BTreeMap<Pid, String>,
     /// For each channel, its messages and their present bodies, oldest first.
-    channels: BTreeMap<(Pid, Pid), VecDeque<(MessageId, Value)>>,
+    channels: BTreeMap<(Pid, Pid), VecDeque<(TransmissionId, Value)>>,
 }
 
 impl Notes {
@@ -21,23 +21,26 @@ impl Notes {
         self.frames.last_mut().expect("a frame is open")
     }
 
-    pub fn send(&mut self, letter: Letter) {
-        let id = MessageId(self.messages.len());
-        self.channels.entry((letter.from, letter.to)).or_default().push_back((id, letter.body.clone()));
-        self.messages.push(Message { letter, sent: self.frames.len() - 1, copied: None, ended: None });
+    pub fn send(&mut self, envelope: Envelope<ShownMsg>) {
+        let id = TransmissionId(self.messages.len());
+        self.channels
+            .entry((envelope.from, envelope.to))
+            .or_default()
+            .push_back((id, envelope.msg.body.clone()));
+        self.messages.push(Transmission { envelope, sent: self.frames.len() - 1, copied: None, ended: None });
         self.frame().sent.push(id);
     }
 
-    pub fn take(&mut self, letter: &Letter, fate: Fate) {
+    pub fn take(&mut self, envelope: &Envelope<ShownMsg>, fate: Fate) {
         let (now, channel) =
-            (self.frames.len() - 1, self.channels.entry((letter.from, letter.to)).or_default());
-        let Some(at) = channel.iter().position(|(_, body)| *body == letter.body) else { return };
+            (self.frames.len() - 1, self.channels.entry((envelope.from, envelope.to)).or_default());
+        let Some(at) = channel.iter().position(|(_, body)| *body == envelope.msg.body) else { return };
         let id = channel[at].0;
         if fate == Fate::Duplicated {
-            let copy = MessageId(self.messages.len());
-            channel.insert(at + 1, (copy, letter.body.clone()));
-            self.messages.push(Message {
-                letter: letter.clone(),
+            let copy = TransmissionId(self.messages.len());
+            channel.insert(at + 1, (copy, envelope.msg.body.clone()));
+            self.messages.push(Transmission {
+                envelope: envelope.clone(),
                 copied: Some(now),
                 ..self.messages[id.0].clone()
             });
@@ -49,20 +52,21 @@ impl Notes {
         self.frame().taken = Some((id, fate));
     }
 
-    /// Matches the messages in transit with `letters`, which are what they have become.
-    pub fn renumber(&mut self, letters: Vec<Letter>) {
+    /// Matches the messages in transit with `envelopes`, which are what they have become.
+    pub fn renumber(&mut self, envelopes: Vec<Envelope<ShownMsg>>) {
         let mut renumbered = Vec::new();
-        for letters in letters.chunk_by(|a, b| (a.from, a.to) == (b.from, b.to)) {
-            let channel = self.channels.entry((letters[0].from, letters[0].to)).or_default();
-            let mut unmatched: Vec<&Letter> = letters.iter().collect();
+        for envelopes in envelopes.chunk_by(|a, b| (a.from, a.to) == (b.from, b.to)) {
+            let channel = self.channels.entry((envelopes[0].from, envelopes[0].to)).or_default();
+            let mut unmatched: Vec<&Envelope<ShownMsg>> = envelopes.iter().collect();
             for (id, body) in channel {
                 // An unordered channel lists by content, so position alone does not identify a message.
-                let same_sort = |letter: &&Letter| letter.body.variant() == body.variant();
+                let same_sort =
+                    |envelope: &&Envelope<ShownMsg>| envelope.msg.body.variant() == body.variant();
                 let Some(at) = unmatched.iter().position(same_sort) else { continue };
-                let letter = unmatched.remove(at);
-                if *body != letter.body {
-                    body.clone_from(&letter.body);
-                    renumbered.push((*id, letter.clone()));
+                let envelope = unmatched.remove(at);
+                if *body != envelope.msg.body {
+                    body.clone_from(&envelope.msg.body);
+                    renumbered.push((*id, envelope.clone()));
                 }
             }
         }

@@ -109,7 +109,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Items<'a> {
 }
 
 /// The text of a file, which every raw value is a slice of.
-struct Source<'a> {
+struct FileText<'a> {
     text: &'a str,
     /// The line in which each block begins.
     lines: Vec<usize>,
@@ -124,7 +124,7 @@ fn line_ends(bytes: &[u8]) -> usize {
     bytes.iter().filter(|byte| **byte == b'\n').count()
 }
 
-impl<'a> Source<'a> {
+impl<'a> FileText<'a> {
     fn new(text: &'a str) -> Self {
         let later = text.as_bytes().chunks(BLOCK).scan(1, |line, block| {
             *line += line_ends(block);
@@ -198,7 +198,7 @@ impl Trace {
     /// Reads the text of a trace. It may have a byte-order mark, CRLF line ends and comments.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let source = Source::new(text);
+        let source = FileText::new(text);
         let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
         let file: File = options.from_str(text).or_else(|error| {
             // What looks like a mistake may be a newer format.

@@ -1,7 +1,7 @@
 //! A replay with its types erased: everything that a renderer needs.
 
 use super::{Replayed, Trace};
-use crate::model::{Change, Fate, Fields, Layout, Letter, Owner, Pid, Value};
+use crate::model::{Change, Envelope, Fate, Fields, Layout, Owner, Pid, ShownMsg, Value};
 
 /// A trace as it played out.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Story {
     /// The initial state, part by part. It is empty if the start failed.
     pub start: Vec<(Owner, Value)>,
     /// Every message that was ever in transit, in the order of sending.
-    pub messages: Vec<Message>,
+    pub messages: Vec<Transmission>,
     /// Frame 0 is the start, and frame n is step n.
     pub frames: Vec<Frame>,
     /// How it ended.
@@ -28,13 +28,13 @@ pub struct Story {
 
 /// A position in [`Story::messages`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct MessageId(pub usize);
+pub struct TransmissionId(pub usize);
 
 /// One message's time in transit.
 #[derive(Clone, Debug)]
-pub struct Message {
+pub struct Transmission {
     /// The message as it was sent.
-    pub letter: Letter,
+    pub envelope: Envelope<ShownMsg>,
     /// The frame that sent it. A duplicate has its original's.
     pub sent: usize,
     /// The frame that made it as a duplicate, if one did.
@@ -62,11 +62,11 @@ pub struct Frame {
     /// Whether the step is a fault.
     pub fault: bool,
     /// The message that was delivered, lost or duplicated.
-    pub taken: Option<(MessageId, Fate)>,
+    pub taken: Option<(TransmissionId, Fate)>,
     /// The messages that entered the network, a duplicate included.
-    pub sent: Vec<MessageId>,
+    pub sent: Vec<TransmissionId>,
     /// Messages in transit that the model has renumbered, as they now are.
-    pub renumbered: Vec<(MessageId, Letter)>,
+    pub renumbered: Vec<(TransmissionId, Envelope<ShownMsg>)>,
     /// What changed. Applied in order to [`Story::start`], these give every state.
     pub changes: Vec<(Owner, Change)>,
     /// The short labels of processes, where they are new.

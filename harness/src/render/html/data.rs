@@ -10,7 +10,7 @@ use std::hash::Hash;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Data<'a> {
+pub(super) struct PageData<'a> {
     model: Words<&'a str>,
     settings: Vec<String>,
     layout: &'static str,
@@ -21,11 +21,11 @@ pub(super) struct Data<'a> {
     remarks: Vec<(&'static str, Words<String>)>,
     loop_start: Option<usize>,
     parts: Vec<Part>,
-    frames: Vec<Frame>,
-    messages: Vec<Message>,
-    texts: Pool<Words<&'a str>>,
-    acts: Pool<Act<'a>>,
-    changes: Pool<Change>,
+    frames: Vec<PageFrame>,
+    messages: Vec<PageTransmission>,
+    texts: Distinct<Words<&'a str>>,
+    acts: Distinct<PageAct<'a>>,
+    changes: Distinct<PageChange>,
     ron: String,
 }
 
@@ -37,13 +37,13 @@ struct Part {
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
-struct Act<'a> {
+struct PageAct<'a> {
     process: Option<Pid>,
     words: Words<&'a str>,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
-struct Change {
+struct PageChange {
     part: usize,
     positions: Vec<usize>,
     path: String,
@@ -52,7 +52,7 @@ struct Change {
 
 /// Its numbers are positions in the pools and among the messages.
 #[derive(Serialize)]
-struct Frame {
+struct PageFrame {
     acts: Vec<usize>,
     changes: Vec<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -69,21 +69,22 @@ struct Frame {
 
 /// Sender, receiver, label, and the steps that sent, copied and ended it; then whether it was lost.
 #[derive(Serialize)]
-struct Message(Pid, Pid, usize, usize, Option<usize>, Option<usize>, bool);
+struct PageTransmission(Pid, Pid, usize, usize, Option<usize>, Option<usize>, bool);
 
-impl<'a> Data<'a> {
+impl<'a> PageData<'a> {
     pub fn of(story: &'a Story) -> Self {
-        let (mut texts, mut acts, mut changes) = (Pool::default(), Pool::default(), Pool::default());
+        let (mut texts, mut acts, mut changes) =
+            (Distinct::default(), Distinct::default(), Distinct::default());
         let places: FxHashMap<Owner, usize> = story.start.iter().map(|(owner, _)| *owner).zip(0..).collect();
-        let frames = story.frames.iter().map(|frame| Frame {
+        let frames = story.frames.iter().map(|frame| PageFrame {
             acts: (frame.acts.iter())
                 .map(|act| {
-                    acts.add(Act { process: phrases::actor(story, frame, act), words: Words(&act.words) })
+                    acts.add(PageAct { process: phrases::actor(story, frame, act), words: Words(&act.words) })
                 })
                 .collect(),
             changes: (frame.changes.iter())
                 .filter_map(|(owner, change)| {
-                    Some(changes.add(Change {
+                    Some(changes.add(PageChange {
                         part: *places.get(owner)?,
                         positions: change.path.positions().collect(),
                         path: change.path.to_string(),
@@ -101,17 +102,17 @@ impl<'a> Data<'a> {
             renumbered: frame
                 .renumbered
                 .iter()
-                .map(|(id, letter)| (id.0, texts.add(Words(&letter.label))))
+                .map(|(id, envelope)| (id.0, texts.add(Words(&envelope.msg.label))))
                 .collect(),
             reached: frame.reached.iter().map(|witness| texts.add(Words(witness))).collect(),
         });
         let frames = frames.collect();
         let messages = story.messages.iter().map(|message| {
-            let (letter, (ended, fate)) = (&message.letter, message.ended.unzip());
-            let label = texts.add(Words(&letter.label));
-            Message(
-                letter.from,
-                letter.to,
+            let (envelope, (ended, fate)) = (&message.envelope, message.ended.unzip());
+            let label = texts.add(Words(&envelope.msg.label));
+            PageTransmission(
+                envelope.from,
+                envelope.to,
                 label,
                 message.sent,
                 message.copied,
@@ -163,22 +164,22 @@ impl<T: AsRef<str>> Serialize for Words<T> {
 }
 
 /// Distinct items, in the order in which they first came. Long runs repeat a few moves and changes.
-struct Pool<T>(FxHashMap<T, usize>);
+struct Distinct<T>(FxHashMap<T, usize>);
 
-impl<T> Default for Pool<T> {
+impl<T> Default for Distinct<T> {
     fn default() -> Self {
         Self(FxHashMap::default())
     }
 }
 
-impl<T: Eq + Hash> Pool<T> {
+impl<T: Eq + Hash> Distinct<T> {
     fn add(&mut self, item: T) -> usize {
         let next = self.0.len();
         *self.0.entry(item).or_insert(next)
     }
 }
 
-impl<T: Serialize> Serialize for Pool<T> {
+impl<T: Serialize> Serialize for Distinct<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut items: Vec<_> = self.0.iter().collect();
         items.sort_unstable_by_key(|(_, position)| **position);

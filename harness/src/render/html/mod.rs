@@ -30,6 +30,6 @@ const SCRIPTS: [&str; 11] = [
 pub fn html(story: &Story, out: &mut impl Write) -> io::Result<()> {
     write!(out, "{HEAD}<style>\n{}</style>\n{BODY}", STYLES.concat())?;
     out.write_all(b"<script type=\"application/json\" id=\"story\">")?;
-    json::write(out, &data::Data::of(story))?;
+    json::write(out, &data::PageData::of(story))?;
     write!(out, "</script>\n<script>\n\"use strict\";\n{}</script>\n", SCRIPTS.join("\n"))
 }

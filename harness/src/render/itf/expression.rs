@@ -28,14 +28,14 @@ impl Serialize for Expression<'_> {
                 Form("#map", Seq(pairs)).serialize(serializer)
             }
             Value::Struct(_, fields) => Record(fields).serialize(serializer),
-            Value::Option(None) => Variant { tag: "None", value: tuple(&[]) }.serialize(serializer),
+            Value::Option(None) => Tagged { tag: "None", value: tuple(&[]) }.serialize(serializer),
             Value::Option(Some(inner)) => {
-                Variant { tag: "Some", value: Expression(inner) }.serialize(serializer)
+                Tagged { tag: "Some", value: Expression(inner) }.serialize(serializer)
             }
-            Value::StructVariant(tag, fields) => Variant { tag, value: Record(fields) }.serialize(serializer),
+            Value::StructVariant(tag, fields) => Tagged { tag, value: Record(fields) }.serialize(serializer),
             Value::Variant(tag, items) => match &items[..] {
-                [only] => Variant { tag, value: Expression(only) }.serialize(serializer),
-                _ => Variant { tag, value: tuple(items) }.serialize(serializer),
+                [only] => Tagged { tag, value: Expression(only) }.serialize(serializer),
+                _ => Tagged { tag, value: tuple(items) }.serialize(serializer),
             },
         }
     }
@@ -51,7 +51,7 @@ fn tuple(items: &[Value]) -> impl Serialize {
 }
 
 #[derive(Serialize)]
-struct Variant<T> {
+struct Tagged<T> {
     tag: &'static str,
     value: T,
 }

@@ -5,7 +5,7 @@ mod expression;
 use super::json::{self, Seq};
 use super::phrases;
 use crate::model::{Fate, Layout, Owner, Pid, Value};
-use crate::trace::{Frame, MessageId, Story, Verdict};
+use crate::trace::{Frame, Story, TransmissionId, Verdict};
 use expression::{Expression, Form, field_name, integer};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
@@ -29,7 +29,7 @@ pub fn itf(story: &Story, out: &mut impl Write) -> io::Result<()> {
         write!(out, ",\n\"loop\":{start}")?;
     }
     out.write_all(b",\n\"states\":[")?;
-    let mut world = World { parts: story.start.iter().cloned().collect(), ..World::default() };
+    let mut world = Position { parts: story.start.iter().cloned().collect(), ..Position::default() };
     // A model that fails while it starts has no state at all.
     for (index, frame) in story.frames.iter().enumerate().filter(|_| !story.start.is_empty()) {
         world.advance(story, frame);
@@ -38,7 +38,7 @@ pub fn itf(story: &Story, out: &mut impl Write) -> io::Result<()> {
         out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
         json::write(
             out,
-            &State { meta: StateMeta { index, action }, params, variables: &variables, world: &world },
+            &ItfState { meta: StateMeta { index, action }, params, variables: &variables, world: &world },
         )?;
     }
     out.write_all(b"\n]}\n")
@@ -64,7 +64,7 @@ fn meta(story: &Story) -> BTreeMap<&'static str, String> {
 
 /// Where a variable's value comes from.
 #[derive(Clone, Copy)]
-enum Source {
+enum Origin {
     Part(Owner),
     /// A field of a global state.
     Field(usize),
@@ -72,13 +72,13 @@ enum Source {
     Messages,
 }
 
-fn variables(story: &Story) -> Vec<(&'static str, Source)> {
+fn variables(story: &Story) -> Vec<(&'static str, Origin)> {
     let mut found = Vec::new();
     if story.start.iter().any(|(owner, _)| matches!(owner, Owner::Process(_))) {
-        found.push(("nodes", Source::Nodes));
+        found.push(("nodes", Origin::Nodes));
     }
     if story.layout == Layout::Network {
-        found.push(("messages", Source::Messages));
+        found.push(("messages", Origin::Messages));
     }
     // Every state must have every variable, so a struct whose fields come and go stays whole.
     let mut changes = story.frames.iter().flat_map(|frame| &frame.changes);
@@ -86,10 +86,10 @@ fn variables(story: &Story) -> Vec<(&'static str, Source)> {
     for (owner, value) in &story.start {
         match (owner, value) {
             (Owner::System, Value::Struct(_, fields)) if !reshaped => {
-                found.extend(fields.iter().enumerate().map(|(at, (name, _))| (*name, Source::Field(at))));
+                found.extend(fields.iter().enumerate().map(|(at, (name, _))| (*name, Origin::Field(at))));
             }
-            (Owner::System, _) => found.push(("state", Source::Part(*owner))),
-            (Owner::Named(name), _) => found.push((name, Source::Part(*owner))),
+            (Owner::System, _) => found.push(("state", Origin::Part(*owner))),
+            (Owner::Named(name), _) => found.push((name, Origin::Part(*owner))),
             (Owner::Process(_), _) => {}
         }
     }
@@ -112,18 +112,18 @@ impl Names {
 
 /// The state that the story has reached.
 #[derive(Default)]
-struct World {
+struct Position {
     parts: BTreeMap<Owner, Value>,
     /// The messages in transit as records, each channel oldest first.
-    transit: BTreeMap<Place, Value>,
+    transit: BTreeMap<TransitKey, Value>,
     /// The place of each message so far.
-    places: Vec<Place>,
+    places: Vec<TransitKey>,
 }
 
 /// Sender, receiver, the message that was sent, and this copy of it.
-type Place = (Pid, Pid, MessageId, MessageId);
+type TransitKey = (Pid, Pid, TransmissionId, TransmissionId);
 
-impl World {
+impl Position {
     fn advance(&mut self, story: &Story, frame: &Frame) {
         for (owner, change) in &frame.changes {
             self.parts.entry(*owner).and_modify(|part| change.apply(part));
@@ -133,14 +133,15 @@ impl World {
         if let (Some((id, _)), None) = (frame.taken, copied) {
             self.transit.remove(&self.places[id.0]);
         }
-        let sent = frame.sent.iter().map(|id| (*id, &story.messages[id.0].letter));
-        self.places
-            .extend(sent.clone().map(|(id, letter)| (letter.from, letter.to, original.unwrap_or(id), id)));
-        for (id, letter) in sent.chain(frame.renumbered.iter().map(|(id, letter)| (*id, letter))) {
+        let sent = frame.sent.iter().map(|id| (*id, &story.messages[id.0].envelope));
+        self.places.extend(
+            sent.clone().map(|(id, envelope)| (envelope.from, envelope.to, original.unwrap_or(id), id)),
+        );
+        for (id, envelope) in sent.chain(frame.renumbered.iter().map(|(id, envelope)| (*id, envelope))) {
             let fields = [
-                ("from", Value::Process(letter.from)),
-                ("to", Value::Process(letter.to)),
-                ("body", letter.body.clone()),
+                ("from", Value::Process(envelope.from)),
+                ("to", Value::Process(envelope.to)),
+                ("body", envelope.msg.body.clone()),
             ];
             self.transit.insert(self.places[id.0], Value::Struct("Message", fields.into()));
         }
@@ -154,16 +155,16 @@ struct StateMeta {
     action: String,
 }
 
-struct State<'a> {
+struct ItfState<'a> {
     meta: StateMeta,
     params: &'a [(String, &'a Value)],
-    variables: &'a [(String, Source)],
-    world: &'a World,
+    variables: &'a [(String, Origin)],
+    world: &'a Position,
 }
 
-impl Serialize for State<'_> {
+impl Serialize for ItfState<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let World { parts, transit, .. } = self.world;
+        let Position { parts, transit, .. } = self.world;
         let nodes = parts.iter().filter_map(|(owner, value)| match owner {
             Owner::Process(process) => Some((integer(process.0), Expression(value))),
             _ => None,
@@ -175,13 +176,13 @@ impl Serialize for State<'_> {
         }
         for (name, source) in self.variables {
             match (source, parts.get(&Owner::System)) {
-                (Source::Nodes, _) => state.serialize_entry(name, &Form("#map", Seq(nodes.clone()))),
-                (Source::Messages, _) => state.serialize_entry(name, &Seq(transit.values().map(Expression))),
-                (Source::Part(owner), _) => state.serialize_entry(name, &Expression(&parts[owner])),
-                (Source::Field(at), Some(Value::Struct(_, fields))) => {
+                (Origin::Nodes, _) => state.serialize_entry(name, &Form("#map", Seq(nodes.clone()))),
+                (Origin::Messages, _) => state.serialize_entry(name, &Seq(transit.values().map(Expression))),
+                (Origin::Part(owner), _) => state.serialize_entry(name, &Expression(&parts[owner])),
+                (Origin::Field(at), Some(Value::Struct(_, fields))) => {
                     state.serialize_entry(name, &Expression(&fields[*at].1))
                 }
-                (Source::Field(_), _) => {
+                (Origin::Field(_), _) => {
                     unreachable!("only a struct that keeps its shape is split into fields")
                 }
             }?;

@@ -1,0 +1,69 @@
+//! A protocol together with its network's parameters.
+
+use super::{Links, Protocol, World};
+use crate::model::{Algorithm, Data, Draw, Pid, Property, PropertyId, Set};
+use serde::{Deserialize, Serialize};
+use std::marker::PhantomData;
+
+/// A [`Protocol`] on at most 64 processes, with a channel between every two.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename = "Adapter")]
+pub struct Network<P, Ghost = ()> {
+    /// The protocol's parameters.
+    pub protocol: P,
+    /// The network's parameters.
+    pub links: Links,
+    #[serde(skip)]
+    ghost: PhantomData<Ghost>,
+}
+
+pub(super) type WorldOf<P, G> = World<<P as Protocol<G>>::Node, <P as Protocol<G>>::Msg, G>;
+
+impl<P: Protocol<G>, G: Data + Default> Default for Network<P, G> {
+    fn default() -> Self {
+        Self::new(P::default())
+    }
+}
+
+impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
+    /// `protocol` on its default links.
+    pub fn new(protocol: P) -> Self {
+        Self { protocol, links: P::links(), ghost: PhantomData }
+    }
+}
+
+impl<P: Protocol<G>, G: Data + Default> Algorithm for Network<P, G> {
+    const NAME: &str = P::NAME;
+    const ABOUT: &str = P::ABOUT;
+    const PROPERTIES: &[Property] = P::PROPERTIES;
+
+    fn processes(&self) -> usize {
+        self.protocol.processes()
+    }
+
+    fn prepare(&mut self) -> Result<(), String> {
+        match self.processes() {
+            count if count > Set::CAPACITY => Err(format!("{count} processes; a network has at most 64")),
+            _ => self.protocol.prepare(),
+        }
+    }
+
+    fn draw(&mut self, draw: &mut Draw) {
+        self.protocol.draw(draw);
+        for (name, budget) in self.links.budgets() {
+            draw.budget(name, budget);
+        }
+    }
+
+    fn applies(&self, property: PropertyId) -> bool {
+        self.protocol.applies(property)
+    }
+
+    fn outside_assumptions(&self) -> Option<String> {
+        self.protocol.outside_assumptions().or_else(|| self.protocol.links_outside_assumptions(&self.links))
+    }
+
+    fn without(&self, gone: Pid) -> Option<Self> {
+        Some(Self { protocol: self.protocol.without(gone)?, links: self.links, ghost: PhantomData })
+    }
+}
