@@ -1,9 +1,10 @@
 //! The dialect of RON in which parameters, starts and moves are written.
 
-use super::Error;
+use super::{Error, Value};
 use heck::ToKebabCase;
 use ron::extensions::Extensions;
 use ron::ser::PrettyConfig;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -19,30 +20,65 @@ pub fn print<T: Serialize + ?Sized>(value: &T) -> String {
 }
 
 /// Reads a value, and refuses fields that its type would ignore.
-pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
+pub fn parse<T: DeserializeOwned + Serialize>(text: &str) -> Result<T, Error> {
     read(text).map_err(explain)
 }
 
 /// [`parse`], with RON's own error.
-pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, ron::Error> {
-    // The first reading only finds what the second would ignore. It fails on a map whose keys are no strings.
-    let mut ignored = None;
-    let _: Result<T, _> =
-        serde_ignored::deserialize(&mut reader_of(text)?, |path| ignored = Some(last_name(&path)));
-    if let Some(name) = ignored {
-        return Err(ron::Error::Message(format!("unknown field `{name}`")));
-    }
-    let mut reader = reader_of(text)?;
-    let value = T::deserialize(&mut reader)?;
-    reader.end().map(|()| value)
+pub fn read<T: DeserializeOwned + Serialize>(text: &str) -> Result<T, ron::Error> {
+    let lenient = |text: &str| {
+        let mut reader = reader_of(text)?;
+        let value = T::deserialize(&mut reader)?;
+        reader.end().map(|()| value)
+    };
+    let value = lenient(text);
+    refuse_ignored(text, value.as_ref().map(Value::of), &|text| lenient(text).map(|it| Value::of(&it)))?;
+    value
 }
 
 fn reader_of(text: &str) -> Result<ron::Deserializer<'_>, ron::Error> {
     ron::Deserializer::from_str_with_options(text, &dialect()).map_err(|error| error.code)
 }
 
-fn last_name(path: &serde_ignored::Path) -> String {
-    path.to_string().rsplit('.').next().unwrap_or_default().into()
+/// Each word that stands before a colon, with its position.
+fn keys(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.match_indices(':').filter_map(|(colon, _)| {
+        let end = text[..colon].trim_end();
+        let start = end.trim_end_matches(|c: char| c.is_alphanumeric() || "_-#".contains(c)).len();
+        let word = end[start..].trim_start_matches("r#");
+        word.starts_with(|c: char| c.is_alphabetic() || c == '_').then_some((start, word))
+    })
+}
+
+/// An error if `read`, which makes `value` of `text`, passes over a field.
+///
+/// serde refuses a field that it knows if that comes twice, so each doubtful one is tried twice. A second
+/// deserializer such as `serde_ignored` would take a third of the time of every rebuild of a model.
+fn refuse_ignored(
+    text: &str,
+    value: Result<Value, &ron::Error>,
+    read: &dyn Fn(&str) -> Result<Value, ron::Error>,
+) -> Result<(), ron::Error> {
+    const MOST_TRIED: usize = 256;
+    // A misspelt field is the likeliest cause of a missing one. Other errors are as they are.
+    if value.as_ref().is_err_and(|error| !matches!(error, ron::Error::MissingStructField { .. })) {
+        return Ok(());
+    }
+    let shown = value.as_ref().map(ToString::to_string).unwrap_or_default();
+    if keys(text).map(|key| key.1).eq(keys(&shown).map(|key| key.1)) {
+        return Ok(());
+    }
+    let known: FxHashSet<_> = keys(&shown).map(|key| key.1).collect();
+    let (likely, unlikely): (Vec<_>, Vec<_>) = keys(text).partition(|key| !known.contains(key.1));
+    let is_ignored = |&(at, name): &(usize, &str)| {
+        let changes_nothing = |extra: &str| {
+            read(&[&text[..at], extra, &text[at..]].concat()).as_ref() == value.as_ref().map_err(|it| *it)
+        };
+        // A map takes a key twice but no made-up one, and only a comment or a string takes anything.
+        changes_nothing(&format!("r#{name}:(),")) && changes_nothing("made_up_:(),") && !changes_nothing("@")
+    };
+    let ignored = likely.into_iter().chain(unlikely).take(MOST_TRIED).find(is_ignored);
+    ignored.map_or(Ok(()), |(_, name)| Err(ron::Error::Message(format!("unknown field `{name}`"))))
 }
 
 /// Like [`explain`], for a value that was typed as a bare name. The error spells names the same way.
@@ -70,4 +106,56 @@ pub fn explain(error: ron::Error) -> Error {
 /// A field or variant name as it is typed on the command line.
 pub fn typed_name(name: &str) -> String {
     name.to_kebab_case()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde::Deserialize;
+    use std::collections::BTreeMap;
+
+    #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+    enum Side {
+        Left,
+    }
+
+    #[derive(Debug, Default, Serialize, Deserialize)]
+    #[serde(default)]
+    struct Outer {
+        #[serde(alias = "former")]
+        count: u8,
+        note: String,
+        sides: BTreeMap<Side, ()>,
+        inner: Option<Inner>,
+    }
+
+    #[derive(Debug, Serialize, Deserialize)]
+    struct Inner {
+        depth: u8,
+    }
+
+    #[test]
+    fn what_only_looks_like_an_unknown_field_is_read() {
+        for text in
+            ["(former: 1)", "(note: \"a: b\")", "(/* why: */ count: 1) // so: 2", "(sides: {Left: ()})"]
+        {
+            assert!(parse::<Outer>(text).is_ok(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_field_is_named_wherever_it_stands() {
+        for (text, name) in [
+            ("(cont: 1)", "cont"),
+            ("(sides: {Left: ()}, r#odd-one : [1])", "odd-one"),
+            ("(count: 1, inner: (depth: 1, count: 2))", "count"),
+            ("(inner: (dept: 1))", "dept"),
+        ] {
+            assert_eq!(
+                parse::<Outer>(text).unwrap_err().cause(),
+                format!("unknown field `{name}`"),
+                "{text}"
+            );
+        }
+    }
 }

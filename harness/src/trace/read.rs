@@ -166,7 +166,10 @@ impl<'a> FileText<'a> {
         cause.on_line(Some(stop.line.min(last_line)))
     }
 
-    fn value<T: de::DeserializeOwned>(&self, raw: &RawValue) -> Result<(T, Option<usize>), Error> {
+    fn value<T: de::DeserializeOwned + serde::Serialize>(
+        &self,
+        raw: &RawValue,
+    ) -> Result<(T, Option<usize>), Error> {
         let Snippet { text, line } = self.snippet(raw)?;
         Ok((syntax::parse(&text).map_err(|error| error.on_line(line))?, line))
     }
