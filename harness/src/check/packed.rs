@@ -1,6 +1,6 @@
 //! States as their serde encoding, word by word. It is the smallest form, but not every state has one.
 
-use super::space::{Landing, Space, Successors, each_step, unfit};
+use super::space::{Landing, Space, Successors, each_step, repeats_steps, unfit};
 use crate::model::{Check, DynModel, Machine, Mark, Packing};
 use crate::run::Executor;
 use std::sync::Arc;
@@ -49,9 +49,8 @@ impl Space for Packed {
         self.executor.relist();
         out.describe(&self.executor);
         self.expanded += 1;
-        // The first states, and a sample of the rest, have their steps made twice.
-        let (audits, widest) =
-            (self.expanded < 4096 || self.expanded.is_multiple_of(128), self.widest.load(Relaxed));
+
+        let (audits, widest) = (repeats_steps(self.expanded), self.widest.load(Relaxed));
         if out.is_outside {
             return;
         }

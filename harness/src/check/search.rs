@@ -125,7 +125,7 @@ impl Search {
             let bytes = bytes as u64;
             self.status.reserve(held, reserved.fetch_add(bytes / 2, Relaxed) + bytes)
         };
-        pool.all(small, |_| {
+        pool.all(small, &|_| {
             // Each thread begins with the same shards every time, as those are in its cache.
             let own = rayon_core::current_thread_index().unwrap_or(0) * shards / batches.len();
             for index in (own..shards).chain(0..own).filter(|index| !taken[*index].swap(true, Relaxed)) {
@@ -162,7 +162,7 @@ impl Search {
                 || next.load(Relaxed) < slices.len() || pool.each().any(|it| !it.claimed.is_empty());
             while going.is_ok() && unfinished() {
                 let full = AtomicBool::new(false);
-                pool.all(states - visited < 64, |worker| self.expand_some(worker, &slices, &next, &full));
+                pool.all(states - visited < 64, &|worker| self.expand_some(worker, &slices, &next, &full));
                 self.stopped()?;
                 going = self.absorb(pool);
             }

@@ -30,6 +30,12 @@ pub fn unfit() -> ! {
     std::panic::resume_unwind(Box::new(Overflow::Unfit))
 }
 
+/// The first states that a thread has `expanded`, and a sample of the rest, have their steps made twice.
+#[inline]
+pub fn repeats_steps(expanded: u64) -> bool {
+    expanded < 4096 || expanded.is_multiple_of(128)
+}
+
 /// Calls `visit` with each step from the state of `executor` and whether it is a fault, until that returns false.
 /// The free `timers` come last, if they are wanted.
 #[inline]

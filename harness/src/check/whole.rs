@@ -1,6 +1,6 @@
 //! States as they are, each with a number. It is the largest form, and holds any state.
 
-use super::space::{Landing, Space, Successors, Trouble, each_step};
+use super::space::{Landing, Space, Successors, Trouble, each_step, repeats_steps};
 use crate::model::{AnyData, Check, DynModel, Interner, Machine, Mark};
 use crate::network::{Components, Lanes};
 use crate::run::Executor;
@@ -58,8 +58,7 @@ impl Space for Whole {
         executor.relist();
         out.describe(&executor);
         self.expanded += 1;
-        let (state, audits) =
-            (executor.machine.state(), self.expanded < 4096 || self.expanded.is_multiple_of(128));
+        let (state, audits) = (executor.machine.state(), repeats_steps(self.expanded));
         let Self { states, next, .. } = self;
         if out.is_outside {
             return;

@@ -98,6 +98,11 @@ fn started<T>(state: Option<T>) -> T {
     state.expect("the run has started")
 }
 
+/// Called under a constant condition, it spares a user's crate the compiling of all that follows.
+fn never_packed() -> ! {
+    unreachable!("a state with components is stored as those")
+}
+
 /// The moves of `step`, in `scratch` if there are several.
 #[inline(always)]
 fn chosen<'a, T: Clone>(items: &'a [T], step: &[u32], scratch: &'a mut Vec<T>) -> &'a [T] {
@@ -292,10 +297,16 @@ impl<M: Model> Machine for Typed<M> {
     }
 
     fn unpack(&mut self, words: &[u64]) {
+        if M::HAS_COMPONENTS {
+            never_packed();
+        }
         assert!(unpack(words, &mut self.state), "a state that came back from its words once does not now");
     }
 
     fn pack(&mut self, words: &mut Vec<u64>) -> Packing {
+        if M::HAS_COMPONENTS {
+            never_packed();
+        }
         let (state, start) = (started(self.state.as_ref()), words.len());
         if pack(state, words) {
             Self::round_trip(state, &words[start..], &mut self.unpacked)
@@ -311,6 +322,9 @@ impl<M: Model> Machine for Typed<M> {
         check: &mut Check,
         words: &mut Vec<u64>,
     ) -> (Packing, bool) {
+        if M::HAS_COMPONENTS {
+            never_packed();
+        }
         // A derived `clone_from` allocates every collection anew, where serde reads into the ones that are there.
         if !(self.reads_copies && unpack(own, &mut self.next)) {
             self.next.clone_from(&self.state);

@@ -186,6 +186,10 @@ pub trait Model: Algorithm {
 
     // The rest is for adapters.
 
+    /// Whether [`components`](Self::components) gives any. Such a state is never packed whole.
+    #[doc(hidden)]
+    const HAS_COMPONENTS: bool = false;
+
     /// [`start`](Self::start), for a start that runs handlers, which report to `check`.
     #[doc(hidden)]
     fn start_reporting(&self, choose: &mut Choose, _check: &mut Check) -> Self::State {

@@ -14,6 +14,8 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     type State = World<P::Node, P::Msg, G>;
     type Move = NetworkMove<P::Msg>;
 
+    const HAS_COMPONENTS: bool = true;
+
     fn start(&self, choose: &mut Choose) -> Self::State {
         self.start_reporting(choose, &mut Check::idle(P::PROPERTIES))
     }

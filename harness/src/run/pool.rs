@@ -48,7 +48,7 @@ impl<W: Send> Pool<W> {
     }
 
     /// Runs `work` once on every thread; if the job is `small`, just once and on this thread.
-    pub fn all(&self, small: bool, work: impl Fn(&mut W) + Sync) {
+    pub fn all(&self, small: bool, work: &(dyn Fn(&mut W) + Sync)) {
         if small || self.workers.len() == 1 {
             work(&mut self.first());
         } else {
@@ -58,16 +58,17 @@ impl<W: Send> Pool<W> {
 
     /// The results of `work` for every index below `count`, in order.
     pub fn map<T: Send>(&self, count: usize, work: impl Fn(&mut W, usize) -> T + Sync) -> Vec<T> {
-        let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::with_capacity(count)));
-        self.all(count <= 1, |worker| {
+        let (next, results) = (AtomicUsize::new(0), (0..count).map(|_| None).collect::<Vec<_>>());
+        let results = Mutex::new(results);
+        self.all(count <= 1, &|worker| {
             let indices =
                 std::iter::from_fn(|| Some(next.fetch_add(1, Relaxed)).filter(|index| *index < count));
-            let mut mine: Vec<_> = indices.map(|index| (index, work(worker, index))).collect();
-            lock(&results).append(&mut mine);
+            for index in indices {
+                let result = work(worker, index);
+                lock(&results)[index] = Some(result);
+            }
         });
-        let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
-        results.sort_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        results.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().flatten().collect()
     }
 
     pub fn first(&self) -> MutexGuard<'_, W> {

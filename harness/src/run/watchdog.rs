@@ -203,29 +203,34 @@ pub fn supervise<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
     mut meanwhile: impl FnMut(),
 ) -> Result<Result<T, Stall>, Error> {
+    let result = Arc::new(Mutex::new(None));
+    let answer = Arc::clone(&result);
+    let stall = oversee(pulses, Box::new(move || *lock(&answer) = Some(work())), &mut meanwhile)?;
+    Ok(stall.map_or_else(|| Ok(lock(&result).take().expect("the work has ended")), Err))
+}
+
+/// [`supervise`] without its types, so that it is compiled once.
+fn oversee(
+    pulses: &[Arc<Pulse>],
+    work: Box<dyn FnOnce() + Send>,
+    meanwhile: &mut dyn FnMut(),
+) -> Result<Option<Stall>, Error> {
     let own = Arc::<Pulse>::default();
     let mut watchdog = Watchdog::new(&[pulses, &[Arc::clone(&own)]].concat())?;
-    let (answer, answered) = mpsc::channel();
-    let builder = std::thread::Builder::new().stack_size(16 << 20);
+    let (alive, ended) = mpsc::channel::<()>();
     let work = move || {
         OWN_PULSE.with(|pulse| _ = pulse.set(own));
-        drop(answer.send(work()));
+        work();
+        drop(alive);
     };
-    let thread = builder.spawn(work).map_err(Error::new)?;
-    loop {
-        match answered.recv_timeout(Watchdog::PERIOD) {
-            Ok(result) => return Ok(Ok(result)),
-            Err(RecvTimeoutError::Timeout) => meanwhile(),
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(internal_error(
-                    &*thread.join().expect_err("a thread that ends without a panic answers"),
-                ));
-            }
-        }
+    let thread = std::thread::Builder::new().stack_size(16 << 20).spawn(work).map_err(Error::new)?;
+    while ended.recv_timeout(Watchdog::PERIOD) == Err(RecvTimeoutError::Timeout) {
+        meanwhile();
         if let Some(stall) = watchdog.look()? {
-            return Ok(Err(stall));
+            return Ok(Some(stall));
         }
     }
+    thread.join().map(|()| None).map_err(|payload| internal_error(&*payload))
 }
 
 /// Runs `work`. If it stalls, runs it again with the tick at which it must stop.
