@@ -5,13 +5,17 @@ use super::runner::Drawn;
 use crate::run::{Executor, Tape};
 use fastrand::Rng;
 
+/// Of more moves than this, only their rough number counts.
+const MOST_COUNTED: usize = 256;
+
 /// A hash of the abstract state that `executor` is in, and of what `step` is about to do there.
 ///
 /// Without the model's help, the abstract state is how many moves of each kind are enabled.
 #[inline]
 pub fn feature(executor: &Executor, step: &[u32]) -> u64 {
-    let state = executor.machine.abstraction().unwrap_or_else(|| {
-        executor.menu().offers.iter().fold(0u64, |sum, offer| sum.wrapping_add(scramble(offer.kind.0.into())))
+    let state = executor.machine.abstraction().unwrap_or_else(|| match executor.menu().offers {
+        many if many.len() > MOST_COUNTED => many.len().ilog2().into(),
+        offers => offers.iter().fold(0u64, |sum, offer| sum.wrapping_add(scramble(offer.kind.0.into()))),
     });
     scramble(state ^ u64::from(executor.offers()[step[0] as usize].kind.0))
 }

@@ -17,6 +17,9 @@ pub fn scramble(value: u64) -> u64 {
 /// A process that scores above this wants to be in the daemon's subset.
 const JOINS: u32 = 512;
 
+/// Of more moves than this, a strategy scores a sample, so that a step costs no more in a flooded network.
+const MOST_SCORED: usize = 96;
+
 /// A process, or one channel into it, as an index into small tables.
 #[inline]
 fn lane(offer: &Offer) -> usize {
@@ -126,7 +129,8 @@ impl<'a> Random<'a> {
     /// scores above [`JOINS`]. Scores are below 2^15; a random byte is there for `score` to use.
     #[inline]
     fn best(&mut self, menu: &Menu, step: &mut Vec<u32>, score: impl Fn(&Self, &Offer, u32) -> u32) {
-        let mut noise = self.rng.u64(..) | 1;
+        let seed = self.rng.u64(..);
+        let mut noise = seed | 1;
         let mut rank = |at: usize, offer: &Offer| {
             noise = noise.wrapping_mul(0xd134_2543_de82_ef95);
             // Further random bits break ties.
@@ -137,9 +141,16 @@ impl<'a> Random<'a> {
         if menu.daemon == Daemon::Central {
             // A restrained step takes an owed move if there is one.
             let precedence = u64::from(self.restrained) << 63;
-            for at in select_unpredictable(self.restrained, menu.owed_from, 0)..menu.offers.len() {
+            let first = select_unpredictable(self.restrained, menu.owed_from, 0);
+            let mut score = |at: usize| {
                 let offer = &menu.offers[at];
                 top = top.max(rank(at, offer) | select_unpredictable(offer.task.is_some(), precedence, 0));
+            };
+            if menu.offers.len() - first <= MOST_SCORED {
+                (first..menu.offers.len()).for_each(score);
+            } else {
+                let mut sample = Rng::with_seed(!seed);
+                (0..MOST_SCORED).for_each(|_| score(sample.usize(first..menu.offers.len())));
             }
         } else {
             menu.compose(step, |group| {

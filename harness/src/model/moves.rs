@@ -37,16 +37,21 @@ pub struct Footprint {
     pub(crate) taken: Option<Taken>,
 }
 
-/// What taking the first message of a channel did to the list of the channels that have one.
+impl Footprint {
+    /// The mover of a step in which a message was dropped.
+    pub(crate) const NOBODY: usize = usize::MAX;
+}
+
+/// What taking a message did to the list of those that can arrive next.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Taken {
-    /// The channel at this place has another.
+    /// Another has come up at this place.
     Advanced(usize),
-    /// The channel at this place has run empty, and the last one has taken its place.
+    /// None has, and the last of the list has taken this place.
     Closed(usize),
 }
 
-/// Where the moves of each process begin, padded to a multiple of eight.
+/// Where the moves of each process begin, then the repairs and then the arrivals, padded to a multiple of eight.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sections(pub Vec<u32>);
 

@@ -212,27 +212,28 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
     }
 
     fn arrivals(&self, from: Pid, outbox: u32) -> Vec<Arrival> {
-        let (outbox, mut arrivals) = (self.transit(&mut self.outboxes[from].get(outbox).iter()), Vec::new());
+        let outbox = self.transit(&mut self.outboxes[from].get(outbox).iter());
         let changed = |change: &dyn Fn(&mut Transit<P::Msg>)| {
             let mut outbox = outbox.clone();
             change(&mut outbox);
             self.outboxes[from].id(&outbox.take_all())
         };
-        outbox.each_arrival(self.network.links.channels, |offer, msg| {
-            let (to, may_duplicate) = (offer.process, self.network.links.duplicates > 0);
-            arrivals.push(Arrival {
+        let arrival = |place| {
+            let ((next, msg), may_duplicate) = (outbox.arrival(place), self.network.links.duplicates > 0);
+            let to = next.to;
+            Arrival {
                 from,
                 to,
-                event: self.events.id(&(to, Event::Message(from, outbox.peek(from, to, msg).msg.clone()))),
+                event: self.events.id(&(to, Event::Message(from, next.msg.clone()))),
                 taken: changed(&|outbox| drop(outbox.take(from, to, msg))),
                 duplicated: if may_duplicate {
                     changed(&|outbox| outbox.duplicate(from, to, msg))
                 } else {
                     0
                 },
-            });
-        });
-        arrivals
+            }
+        };
+        (0..outbox.arrivals()).map(arrival).collect()
     }
 
     fn post(&self, from: Pid, outbox: u32, sent: u32) -> u32 {

@@ -3,8 +3,8 @@
 use super::moves::Mishap;
 use super::routing::{Action, each_fault};
 use super::system::WorldOf;
-use super::{Channels, Inputs, Network, NetworkMove, Protocol};
-use crate::model::{Data, Footprint, Moves, Offer, Pid, Set, Taken, Task};
+use super::{Channels, Envelope, Inputs, Network, NetworkMove, Protocol};
+use crate::model::{Data, Footprint, Moves, Offer, Pid, Set, Taken, Task, kind_of};
 use std::convert::Infallible;
 use std::ops::Range;
 
@@ -46,7 +46,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     pub(super) fn list(&self, world: &WorldOf<P, G>, moves: &mut Listing<P, G>) {
         let damage = &world.damage;
         (moves.owing, moves.withholding) = (Set::EMPTY, Set::EMPTY);
-        moves.sections.0.resize((world.nodes.len() + 1).next_multiple_of(8), 0);
+        moves.sections.0.resize((world.nodes.len() + 2).next_multiple_of(8), 0);
         for process @ (me, _) in Pid::all(world.nodes.len()).zip(&world.nodes) {
             moves.sections.0[me.index()] = moves.len() as u32;
             if !damage.down.contains(me) {
@@ -55,54 +55,54 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
         moves.sections.0[world.nodes.len()] = moves.len() as u32;
         moves.offers.any_withheld = !moves.withholding.is_empty();
-        self.list_rest(world, moves);
-    }
-
-    /// Appends every move but the inputs.
-    #[inline(never)]
-    fn list_rest(&self, world: &WorldOf<P, G>, moves: &mut Listing<P, G>) {
         self.list_repairs(world, moves);
-        world.transit.each_arrival(self.links.channels, |offer, msg| Self::list_arrival(offer, msg, moves));
+        moves.sections.0[world.nodes.len() + 1] = moves.len() as u32;
+        (0..world.transit.arrivals()).for_each(|place| Self::list_arrival(world, place, moves));
     }
 
     #[inline(always)]
-    fn list_arrival(offer: Offer, msg: Option<&P::Msg>, moves: &mut Listing<P, G>) {
-        let (from, to) = (offer.source, offer.process);
+    fn list_arrival(world: &WorldOf<P, G>, place: usize, moves: &mut Listing<P, G>) {
+        let (next @ &Envelope { from, to, .. }, msg) = world.transit.arrival(place);
         let Some(msg) = msg else {
-            return moves.push_with(offer, || NetworkMove::Deliver { from, to, msg: None });
+            return moves.push_with(arrival(next), || NetworkMove::Deliver { from, to, msg: None });
         };
+        // An unordered message is a task by itself.
         let item = NetworkMove::Deliver { from, to, msg: Some(msg.clone()) };
         let task = Some(moves.name(&item, false, Some(moves.len())));
-        moves.push(Offer { task, ..offer }, item);
+        moves.push(Offer { task, ..arrival(next) }, item);
     }
 
     /// Brings `moves` up to date after a handler. Inputs depend on their process's variables alone, so the
-    /// others' stand. So do the arrivals over FIFO channels that it has not touched.
+    /// others' stand. So do the repairs, and the arrivals that it has not touched.
     #[inline(always)]
     pub(super) fn relist(&self, world: &WorldOf<P, G>, footprint: Footprint, moves: &mut Listing<P, G>) {
-        let (mover, transit) = (Pid(footprint.mover as u16), &world.transit);
-        let old = moves.sections.0[mover] as usize..moves.sections.0[mover.index() + 1] as usize;
-        let growth = self.list_inputs((mover, &world.nodes[mover]), world.damage.timeouts, old, moves);
-        if growth != 0 {
-            moves.sections.shift_after(mover, growth);
+        let (processes, transit) = (world.nodes.len(), &world.transit);
+        if let Some(node) = world.nodes.get(footprint.mover) {
+            let mover = Pid(footprint.mover as u16);
+            let old = moves.sections.0[mover] as usize..moves.sections.0[mover.index() + 1] as usize;
+            let growth = self.list_inputs((mover, node), world.damage.timeouts, old, moves);
+            if growth != 0 {
+                moves.sections.shift_after(mover, growth);
+            }
         }
-        let first = moves.sections.0[world.nodes.len()] as usize;
-        moves.offers.any_owed = !moves.owing.is_empty() | (transit.open_channels() > 0);
-        moves.offers.any_withheld = !moves.withholding.is_empty();
-        let lowest = (moves.owing.bits().trailing_zeros() as usize).min(world.nodes.len());
-        let is_quiet = moves.owing.is_empty() & (transit.open_channels() == 0);
+        let first = moves.sections.0[processes + 1] as usize;
+        let any_owed =
+            !moves.owing.is_empty() | (first + transit.arrivals() > moves.sections.0[processes] as usize);
+        (moves.offers.any_owed, moves.offers.any_withheld) = (any_owed, !moves.withholding.is_empty());
+        let lowest = (moves.owing.bits().trailing_zeros() as usize).min(processes);
         moves.offers.owed_from =
-            std::hint::select_unpredictable(is_quiet, 0, moves.sections.0[lowest] as usize);
-        if self.links.channels == Channels::Unordered
-            || !(world.damage.down | world.damage.cut_off).is_empty()
-        {
-            moves.truncate(first);
-            return self.list_rest(world, moves);
-        }
-        match footprint.taken {
-            None => {}
-            Some(Taken::Advanced(place)) => moves.offers.list[first + place] = transit.front(place),
-            Some(Taken::Closed(place)) => {
+            std::hint::select_unpredictable(any_owed, moves.sections.0[lowest] as usize, 0);
+
+        match (footprint.taken, self.links.channels) {
+            (None, _) | (Some(Taken::Advanced(_)), Channels::Unordered) => {}
+            (Some(Taken::Advanced(place)), Channels::Fifo) => {
+                moves.offers.list[first + place] = arrival(transit.arrival(place).0);
+            }
+            (Some(Taken::Closed(place)), Channels::Unordered) => {
+                moves.offers.list.swap_remove(first + place);
+                moves.items.swap_remove(first + place);
+            }
+            (Some(Taken::Closed(place)), Channels::Fifo) => {
                 let (at, last) = (first + place, moves.offers.list[moves.len() - 1]);
                 moves.offers.list[at] = last;
                 if let NetworkMove::Deliver { from, to, .. } = &mut moves.items[at] {
@@ -113,8 +113,8 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
                 std::mem::forget(moves.items.pop());
             }
         }
-        for place in moves.len() - first..transit.open_channels() {
-            Self::list_arrival(transit.front(place), None, moves);
+        for place in moves.len() - first..transit.arrivals() {
+            Self::list_arrival(world, place, moves);
         }
     }
 
@@ -136,9 +136,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         if self.links.is_reliable() || world.calm.is_some() {
             return;
         }
-        let mut arrivals = smallvec::SmallVec::<[_; 16]>::new();
-        world.transit.each_arrival(self.links.channels, |offer, msg| {
-            arrivals.push((offer.source, offer.process, msg))
+        let arrivals = (0..world.transit.arrivals()).map(|place| {
+            let (next, msg) = world.transit.arrival(place);
+            (next.from, next.to, msg)
         });
         each_fault(
             &self.links,
@@ -163,4 +163,11 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             },
         );
     }
+}
+
+/// The arrival of `next` over a FIFO channel.
+#[inline(always)]
+fn arrival<Msg: Data>(next: &Envelope<Msg>) -> Offer {
+    let task = Some(Task::channel(next.from, next.to));
+    Offer { task, process: next.to, source: next.from, kind: kind_of(&next.msg) }
 }

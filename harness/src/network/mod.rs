@@ -1,6 +1,7 @@
 //! Message passing: you write handlers, and the harness owns the channels and their faults.
 
 mod adapter;
+mod bag;
 mod by_hand;
 mod components;
 mod io;
@@ -9,6 +10,7 @@ mod listing;
 mod moves;
 mod narrate;
 mod protocol;
+mod queues;
 mod renumber;
 mod restart;
 mod routing;

@@ -18,7 +18,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         self.protocol.renumber(&mut Renumbering { by, nodes: &mut nodes, transit: &mut transit });
         if self.swaps_processes(world, &old_transit, &nodes, &transit) {
             // The state as it is is the real one, so this is always sound.
-            return old_transit.into_iter().for_each(|envelope| world.transit.append(envelope));
+            return old_transit.into_iter().for_each(|envelope| world.transit.push(envelope));
         }
         world.nodes = nodes;
 
@@ -43,7 +43,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             );
             renamed.retain(|(old, new)| old != new);
         }
-        transit.into_iter().for_each(|envelope| world.transit.push(self.links.channels, envelope));
+        transit.into_iter().for_each(|envelope| world.transit.push(envelope));
     }
 
     /// Whether a renumbering would put one process in another's place, where it would inherit its wait.

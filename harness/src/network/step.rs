@@ -60,7 +60,8 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             renumbering.extend(io.renumbers.then_some(me));
             node
         });
-        let mut world = World::new(nodes.collect(), Transit::new(processes), G::default());
+        let mut world =
+            World::new(nodes.collect(), Transit::new(processes, self.links.channels), G::default());
         world.outgoing = sent;
         self.dispatch(&mut world);
         renumbering.into_iter().for_each(|by| self.renumber(&mut world, by, None));
@@ -106,10 +107,17 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             self.take_turn(world, *me, timer);
         }
         let action = self.action(&world.damage, chosen);
-        let mut store =
-            Values { network: self, world, check, renamed, mover: None, taken: None, is_local: true };
+        let mut store = Values {
+            network: self,
+            world,
+            check,
+            renamed,
+            mover: Footprint::NOBODY,
+            taken: None,
+            is_local: true,
+        };
         route(&mut store, action);
-        store.mover.filter(|_| store.is_local).map(|mover| Footprint { mover, taken: store.taken })
+        store.is_local.then_some(Footprint { mover: store.mover, taken: store.taken })
     }
 
     /// Shows the ghost what has been sent, and puts it in its channels.
@@ -119,7 +127,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         let mut outgoing = std::mem::ManuallyDrop::new(world.outgoing.drain(..));
         for sent in &mut *outgoing {
             self.protocol.watch(&mut world.ghost, &sent);
-            world.transit.push(self.links.channels, sent);
+            world.transit.push(sent);
         }
     }
 }
@@ -130,7 +138,7 @@ struct Values<'a, P: Protocol<G>, G: Data + Default> {
     world: &'a mut WorldOf<P, G>,
     check: &'a mut Check,
     renamed: Option<&'a mut Renamed<P::Msg>>,
-    mover: Option<usize>,
+    mover: usize,
     taken: Option<Taken>,
     is_local: bool,
 }
@@ -166,7 +174,7 @@ impl<'a, P: Protocol<G>, G: Data + Default> Store for Values<'a, P, G> {
         let World { nodes, outgoing, .. } = &mut *self.world;
         let renumbers = self.network.react((me, &mut nodes[me]), event, self.check, outgoing);
         self.network.dispatch(self.world);
-        self.mover = Some(me.index());
+        self.mover = me.index();
         renumbers
     }
 

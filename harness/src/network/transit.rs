@@ -1,286 +1,139 @@
-//! The messages in transit.
+//! The messages in transit, whatever the order of delivery.
 
 use super::Channels;
-use crate::model::{Data, Envelope, Limit, Offer, Pid, Set, Taken, Task, kind_of};
+use super::bag::Bag;
+use super::queues::Queues;
+use crate::model::{Data, Envelope, Limit, Pid, Taken};
 use serde::{Serialize, Serializer, ser::SerializeSeq};
 use std::hash::{Hash, Hasher};
 
-/// A place for one message. It is linked to the next of its channel, or if vacant to the next vacant one.
-#[derive(Clone)]
-struct Slot<Msg> {
-    envelope: Option<Envelope<Msg>>,
-    next: u32,
-}
-
-/// One channel. Its other fields mean nothing while `length` is 0.
-#[derive(Clone, Copy, Default)]
-struct Queue {
-    length: u32,
-    first: u32,
-    last: u32,
-    /// Its position in [`Transit::open`].
-    place: u32,
-}
-
-/// A queue for each channel, as sent (FIFO) or by content (unordered).
+/// Equality, hashing and serde see only the messages in canonical order: by sender, then receiver, and then
+/// as sent (FIFO) or by content (unordered).
 ///
-/// Sending and receiving over FIFO channels take constant time. Equality, hashing and serde see only the
-/// messages in canonical order: by sender, then receiver, then place in the queue.
+/// The messages that can arrive next have places, in an order that depends on the way to the state.
 pub(super) struct Transit<Msg> {
-    processes: usize,
-    slots: Vec<Slot<Msg>>,
-    /// The first vacant slot. The list of them ends with `slots.len()`.
-    vacant: u32,
-    queues: Vec<Queue>,
-    /// The channels that have a message, in the order in which their arrivals are listed.
-    open: Vec<u32>,
-    /// The same channels, as a bit for each.
-    busy: Vec<u64>,
+    /// They are empty if there is a bag.
+    queues: Queues<Msg>,
+    bag: Option<Box<Bag<Msg>>>,
 }
 
 impl<Msg> Transit<Msg> {
-    pub fn new(processes: usize) -> Self {
-        let channels = processes * processes;
-        Self {
-            processes,
-            slots: Vec::new(),
-            vacant: 0,
-            queues: vec![Queue::default(); channels],
-            open: Vec::with_capacity(channels.min(64)),
-            busy: vec![0; channels.div_ceil(64)],
-        }
-    }
-
-    #[inline(always)]
-    fn channel(&self, from: Pid, to: Pid) -> usize {
-        from.index() * self.processes + to.index()
-    }
-
-    #[inline(always)]
-    fn envelope(&self, slot: u32) -> &Envelope<Msg> {
-        self.slots[slot as usize].envelope.as_ref().expect("a queue links no vacant slot")
-    }
-
-    #[inline]
-    fn slots_of(&self, channel: usize) -> impl Iterator<Item = u32> + Clone {
-        let Queue { length, first: mut slot, .. } = self.queues[channel];
-        (0..length).map(move |_| {
-            let next = self.slots[slot as usize].next;
-            std::mem::replace(&mut slot, next)
-        })
-    }
-
-    /// The messages of one channel.
-    #[inline]
-    pub fn between(&self, from: Pid, to: Pid) -> impl Iterator<Item = &Envelope<Msg>> + Clone {
-        self.slots_of(self.channel(from, to)).map(|slot| self.envelope(slot))
+    pub fn channels(&self) -> Channels {
+        if self.bag.is_some() { Channels::Unordered } else { Channels::Fifo }
     }
 
     /// Every message, in canonical order.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &Envelope<Msg>> + Clone {
-        let words = self.busy.iter().enumerate();
-        let channels =
-            words.flat_map(|(word, bits)| Set::from_bits(*bits).iter().map(move |at| 64 * word + at.index()));
-        channels.flat_map(|channel| self.slots_of(channel)).map(|slot| self.envelope(slot))
+        self.queues.iter().chain(self.bag.as_ref().map_or_else(Vec::new, |bag| bag.sorted()))
     }
 
-    fn len(&self) -> usize {
-        self.open.iter().map(|channel| self.queues[*channel as usize].length as usize).sum()
+    /// The messages of one FIFO channel.
+    pub fn between(&self, from: Pid, to: Pid) -> impl Iterator<Item = &Envelope<Msg>> {
+        self.queues.between(from, to)
     }
 
-    /// How many channels have a message.
+    /// How many messages can arrive next.
     #[inline(always)]
-    pub fn open_channels(&self) -> usize {
-        self.open.len()
+    pub fn arrivals(&self) -> usize {
+        self.bag.as_ref().map_or(self.queues.open_channels(), |bag| bag.distinct())
     }
 
-    /// Whether the same channels have a message.
+    /// False only if the messages differ. It does not read them.
     #[inline(always)]
-    pub fn has_same_channels(&self, other: &Self) -> bool {
-        self.busy.iter().eq(&other.busy)
+    pub fn resembles(&self, other: &Self) -> bool {
+        let sum = |it: &Self| it.bag.as_ref().map(|bag| bag.sum);
+        self.queues.has_same_channels(&other.queues) && sum(self) == sum(other)
     }
 
     #[inline]
     pub fn fits(&self, bound: Limit) -> bool {
-        bound == Limit::Unbounded
-            || self.open.iter().all(|channel| bound.allows(self.queues[*channel as usize].length))
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        let count = self.slots.len() as u32;
-        self.slots.extend((count..(2 * count).max(16)).map(|slot| Slot { envelope: None, next: slot + 1 }));
-    }
-
-    /// Puts `envelope` at the end of its channel.
-    #[inline(always)]
-    pub fn append(&mut self, envelope: Envelope<Msg>) {
-        let (channel, at) = (self.channel(envelope.from, envelope.to), self.vacant);
-        if at as usize == self.slots.len() {
-            self.grow();
-        }
-        let slot = &mut self.slots[at as usize];
-        // The slot is vacant, so there is nothing to drop, and no need to look.
-        std::mem::forget(slot.envelope.replace(envelope));
-        self.vacant = slot.next;
-        let queue = &mut self.queues[channel];
-        if queue.length == 0 {
-            (queue.first, queue.place) = (at, self.open.len() as u32);
-            self.open.push(channel as u32);
-            self.busy[channel / 64] |= 1 << (channel % 64);
-        } else {
-            self.slots[queue.last as usize].next = at;
-        }
-        (queue.last, queue.length) = (at, queue.length + 1);
-    }
-
-    /// Removes the first message of `channel`.
-    #[inline(always)]
-    fn pop(&mut self, channel: usize) -> (Envelope<Msg>, Taken) {
-        let queue = &mut self.queues[channel];
-        let Queue { first, place, .. } = *queue;
-        queue.length = queue.length.checked_sub(1).expect("a move names a message that is in transit");
-        let slot = &mut self.slots[first as usize];
-        queue.first = std::mem::replace(&mut slot.next, std::mem::replace(&mut self.vacant, first));
-        let envelope = slot.envelope.take().expect("a queue links no vacant slot");
-        if queue.length > 0 {
-            return (envelope, Taken::Advanced(place as usize));
-        }
-        self.queues[self.open[self.open.len() - 1] as usize].place = place;
-        self.open.swap_remove(place as usize);
-        self.busy[channel / 64] &= !(1 << (channel % 64));
-        (envelope, Taken::Closed(place as usize))
-    }
-
-    /// Moves the message in `slot` forward in its channel, until only `skip` are ahead of it.
-    fn bring_forward(&mut self, channel: usize, skip: usize, slot: u32) {
-        let Some(mut at) = self.slots_of(channel).nth(skip) else { return };
-        while let Ok([ahead, behind]) = self.slots.get_disjoint_mut([at as usize, slot as usize]) {
-            std::mem::swap(&mut ahead.envelope, &mut behind.envelope);
-            at = ahead.next;
-        }
+        bound == Limit::Unbounded || self.bag.as_ref().map_or(self.queues.fits(bound), |bag| bag.fits(bound))
     }
 }
 
 impl<Msg: Data + Ord> Transit<Msg> {
+    pub fn new(processes: usize, channels: Channels) -> Self {
+        match channels {
+            Channels::Fifo => Self { queues: Queues::new(processes), bag: None },
+            Channels::Unordered => Self { queues: Queues::new(0), bag: Some(Box::new(Bag::new(processes))) },
+        }
+    }
+
     /// `envelopes` in their channels.
     pub fn of(
         processes: usize,
         channels: Channels,
         envelopes: impl IntoIterator<Item = Envelope<Msg>>,
     ) -> Self {
-        let mut transit = Self::new(processes);
-        envelopes.into_iter().for_each(|envelope| transit.push(channels, envelope));
+        let mut transit = Self::new(processes, channels);
+        envelopes.into_iter().for_each(|envelope| transit.push(envelope));
         transit
     }
 
-    /// Puts `envelope` in its place in its channel.
     #[inline(always)]
-    pub fn push(&mut self, channels: Channels, envelope: Envelope<Msg>) {
-        let channel = self.channel(envelope.from, envelope.to);
-        self.append(envelope);
-        if channels == Channels::Unordered {
-            self.sort_in_last(channel);
+    pub fn push(&mut self, envelope: Envelope<Msg>) {
+        match &mut self.bag {
+            None => self.queues.append(envelope),
+            Some(bag) => bag.insert(envelope),
         }
-    }
-
-    #[inline(never)]
-    fn sort_in_last(&mut self, channel: usize) {
-        let last = self.queues[channel].last;
-        let lower =
-            self.slots_of(channel).take_while(|slot| self.envelope(*slot) < self.envelope(last)).count();
-        self.bring_forward(channel, lower, last);
-    }
-
-    /// The slot of the message that a move names: the channel's first, or the one equal to `msg`.
-    fn slot_of(&self, channel: usize, msg: Option<&Msg>) -> u32 {
-        let named =
-            self.slots_of(channel).find(|slot| msg.is_none_or(|msg| self.envelope(*slot).msg == *msg));
-        named.expect("a move names a message that is in transit")
     }
 
     /// The message that a move names.
     pub fn peek(&self, from: Pid, to: Pid, msg: Option<&Msg>) -> &Envelope<Msg> {
-        self.envelope(self.slot_of(self.channel(from, to), msg))
+        match &self.bag {
+            None => self.queues.peek(from, to, msg),
+            Some(bag) => bag.at(bag.place(from, to, msg)),
+        }
     }
 
     /// Removes the message that a move names.
     #[inline(always)]
     pub fn take(&mut self, from: Pid, to: Pid, msg: Option<&Msg>) -> (Envelope<Msg>, Taken) {
-        let channel = self.channel(from, to);
-        if msg.is_some() {
-            self.bring_forward(channel, 0, self.slot_of(channel, msg));
+        match &mut self.bag {
+            None => self.queues.take(from, to, msg),
+            Some(bag) => bag.take(bag.place(from, to, msg)),
         }
-        self.pop(channel)
     }
 
     /// Puts a copy of the message that a move names beside it.
     pub fn duplicate(&mut self, from: Pid, to: Pid, msg: Option<&Msg>) {
-        let channel = self.channel(from, to);
-        let original = self.slot_of(channel, msg);
-        let ahead = self.slots_of(channel).take_while(|slot| *slot != original).count();
-        self.append(self.envelope(original).clone());
-        self.bring_forward(channel, ahead, self.queues[channel].last);
+        match &mut self.bag {
+            None => self.queues.duplicate(from, to, msg),
+            Some(bag) => bag.insert(bag.at(bag.place(from, to, msg)).clone()),
+        }
     }
 
     /// Removes every message, and gives them in canonical order.
     pub fn take_all(&mut self) -> Vec<Envelope<Msg>> {
-        let mut envelopes = Vec::with_capacity(self.len());
-        for word in 0..self.busy.len() {
-            while self.busy[word] != 0 {
-                envelopes.push(self.pop(64 * word + self.busy[word].trailing_zeros() as usize).0);
-            }
-        }
-        envelopes
-    }
-
-    /// The arrival of the first message of the open channel at `place`.
-    #[inline(always)]
-    pub fn front(&self, place: usize) -> Offer {
-        let next = self.envelope(self.queues[self.open[place] as usize].first);
-        arrival(next, Some(Task::channel(next.from, next.to)))
-    }
-
-    /// Calls `visit` with each message that can arrive next, and with what a move needs to name it.
-    /// An unordered one comes without its task, which that move names.
-    #[inline(always)]
-    pub fn each_arrival<'a>(&'a self, channels: Channels, mut visit: impl FnMut(Offer, Option<&'a Msg>)) {
-        match channels {
-            Channels::Fifo => (0..self.open.len()).for_each(|place| visit(self.front(place), None)),
-            Channels::Unordered => {
-                let mut last = None;
-                self.iter()
-                    .filter(|next| last.replace(*next) != Some(*next))
-                    .for_each(|next| visit(arrival(next, None), Some(&next.msg)));
-            }
+        match &mut self.bag {
+            None => self.queues.take_all(),
+            Some(bag) => bag.take_all(),
         }
     }
-}
 
-#[inline(always)]
-fn arrival<Msg: Data>(next: &Envelope<Msg>, task: Option<Task>) -> Offer {
-    Offer { task, process: next.to, source: next.from, kind: kind_of(&next.msg) }
+    /// The message at `place` among those that can arrive next, and what a move needs to name it.
+    #[inline(always)]
+    pub fn arrival(&self, place: usize) -> (&Envelope<Msg>, Option<&Msg>) {
+        match &self.bag {
+            None => (self.queues.front(place), None),
+            Some(bag) => (bag.at(place), Some(&bag.at(place).msg)),
+        }
+    }
 }
 
 impl<Msg: Clone> Clone for Transit<Msg> {
     fn clone(&self) -> Self {
-        let mut copy = Self::new(0);
-        copy.clone_from(self);
-        copy
+        Self { queues: self.queues.clone(), bag: self.bag.clone() }
     }
 
     fn clone_from(&mut self, source: &Self) {
-        (self.processes, self.vacant) = (source.processes, source.vacant);
-        self.slots.clone_from(&source.slots);
         self.queues.clone_from(&source.queues);
-        self.open.clone_from(&source.open);
-        self.busy.clone_from(&source.busy);
+        self.bag.clone_from(&source.bag);
     }
 }
 
 impl<Msg: PartialEq> PartialEq for Transit<Msg> {
-    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.iter().eq(other.iter())
     }
@@ -290,8 +143,8 @@ impl<Msg: Eq> Eq for Transit<Msg> {}
 
 impl<Msg: Hash> Hash for Transit<Msg> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.len().hash(state);
-        self.iter().for_each(|envelope| envelope.hash(state));
+        (self.queues.len(), self.bag.as_ref().map(|bag| bag.sum)).hash(state);
+        self.queues.iter().for_each(|envelope| envelope.hash(state));
     }
 }
 
@@ -303,8 +156,9 @@ impl<Msg: std::fmt::Debug> std::fmt::Debug for Transit<Msg> {
 
 impl<Msg: Serialize> Serialize for Transit<Msg> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut list = serializer.serialize_seq(Some(self.len()))?;
-        self.iter().try_for_each(|envelope| list.serialize_element(envelope))?;
+        let mut all = self.iter();
+        let mut list = serializer.serialize_seq(Some(all.clone().count()))?;
+        all.try_for_each(|envelope| list.serialize_element(envelope))?;
         list.end()
     }
 }

@@ -1,9 +1,9 @@
 //! The global state of a network.
 
-use super::Envelope;
 use super::links::Damage;
 use super::transit::Transit;
-use crate::model::Pid;
+use super::{Channels, Envelope};
+use crate::model::{Data, Pid};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::hash::{Hash, Hasher};
 
@@ -14,6 +14,7 @@ pub(super) type Round<Msg> = Option<Vec<(Pid, Msg)>>;
 /// The state of a [`Network`](super::Network). [`Network::view`](super::Network::view) reads it.
 #[derive(Debug, Serialize)]
 pub struct World<Node, Msg, Ghost> {
+    pub(super) channels: Channels,
     pub(super) transit: Transit<Msg>,
     pub(super) nodes: Vec<Node>,
     pub(super) ghost: Ghost,
@@ -26,7 +27,15 @@ pub struct World<Node, Msg, Ghost> {
 
 impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     pub(super) fn new(nodes: Vec<Node>, transit: Transit<Msg>, ghost: Ghost) -> Self {
-        Self { transit, nodes, ghost, damage: Damage::default(), calm: None, outgoing: Vec::new() }
+        Self {
+            channels: transit.channels(),
+            transit,
+            nodes,
+            ghost,
+            damage: Damage::default(),
+            calm: None,
+            outgoing: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -46,7 +55,7 @@ impl<Node: Clone, Msg: Clone, Ghost: Clone> Clone for World<Node, Msg, Ghost> {
         self.nodes.clone_from(&source.nodes);
         self.ghost.clone_from(&source.ghost);
         self.calm.clone_from(&source.calm);
-        self.damage = source.damage;
+        (self.channels, self.damage) = (source.channels, source.damage);
         self.outgoing.clear();
     }
 }
@@ -62,7 +71,7 @@ impl<Node: PartialEq, Msg: PartialEq, Ghost: PartialEq> PartialEq for World<Node
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         // A run compares each state with an earlier one, and this nearly always tells them apart.
-        self.transit.has_same_channels(&other.transit) && self.equals(other)
+        self.transit.resembles(&other.transit) && self.equals(other)
     }
 }
 
@@ -78,6 +87,7 @@ impl<Node: Hash, Msg: Hash, Ghost: Hash> Hash for World<Node, Msg, Ghost> {
 #[derive(Deserialize)]
 #[serde(rename = "World")]
 struct Stored<Node, Msg, Ghost> {
+    channels: Channels,
     transit: Vec<Envelope<Msg>>,
     nodes: Vec<Node>,
     ghost: Ghost,
@@ -88,17 +98,18 @@ struct Stored<Node, Msg, Ghost> {
 impl<'de, Node, Msg, Ghost> Deserialize<'de> for World<Node, Msg, Ghost>
 where
     Node: Deserialize<'de>,
-    Msg: Deserialize<'de>,
+    Msg: Data + Ord,
     Ghost: Deserialize<'de>,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Stored { transit: envelopes, nodes, ghost, damage, calm } = Stored::deserialize(deserializer)?;
-        let mut transit = Transit::new(nodes.len());
+        let Stored { channels, transit: envelopes, nodes, ghost, damage, calm } =
+            Stored::<Node, Msg, Ghost>::deserialize(deserializer)?;
+        let mut transit = Transit::new(nodes.len(), channels);
         for envelope in envelopes {
             if envelope.from.max(envelope.to).index() >= nodes.len() {
                 return Err(serde::de::Error::custom("a message names a process that does not exist"));
             }
-            transit.append(envelope);
+            transit.push(envelope);
         }
         Ok(Self { damage, calm, ..Self::new(nodes, transit, ghost) })
     }
