@@ -6,7 +6,8 @@
 #
 # The number of shards is an argument, and not the size of the array, so that the shards which `merge`
 # lists as missing can be submitted alone. A task may be requeued at any moment: its summary is whole or
-# absent, and a second run writes the same one.
+# absent, and a second run writes the same one. Slurm often allows no index above 1,000, so FIRST_SHARD in
+# the environment is added to each. A task has as many threads as --cpus-per-task gives it, by default one.
 #
 #SBATCH --job-name=schedfuzz
 #SBATCH --requeue
@@ -20,5 +21,5 @@ fi
 shards=$1 program=$2
 shift 2
 
-exec "$program" fuzz "$@" --keep-going \
-    --shard "$SLURM_ARRAY_TASK_ID/$shards" --threads "${SLURM_CPUS_PER_TASK:-1}"
+exec "$program" fuzz --keep-going --threads "${SLURM_CPUS_PER_TASK:-1}" "$@" \
+    --shard "$((${FIRST_SHARD:-0} + SLURM_ARRAY_TASK_ID))/$shards"

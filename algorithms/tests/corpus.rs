@@ -65,10 +65,17 @@ fn a_damaged_corpus_fails() {
     says("there is no trace", |trace, snapshot| {
         fs::remove_file(trace).and(fs::remove_file(snapshot)).unwrap()
     });
-    says("has no snapshot", |_, snapshot| fs::remove_file(snapshot).unwrap());
+
     says("has no trace", |_, snapshot| {
         _ = fs::copy(snapshot, snapshot.with_file_name("orphan.snap")).unwrap()
     });
-    says("differs from its snapshot", |_, snapshot| replace_in(snapshot, "liveness", "safety"));
+    // With these, insta is asked to mend a snapshot and not to complain.
+    if ["INSTA_UPDATE", "INSTA_FORCE_PASS"]
+        .iter()
+        .all(|name| std::env::var(name).ok().is_none_or(|it| it == "no"))
+    {
+        says("has no snapshot", |_, snapshot| fs::remove_file(snapshot).unwrap());
+        says("differs from its snapshot", |_, snapshot| replace_in(snapshot, "liveness", "safety"));
+    }
     says("`accept`", |trace, _| replace_in(trace, "NoForward", "None"));
 }

@@ -175,3 +175,13 @@ fn a_trace_turns_into_bytes_and_back() {
 bolero_test!(bolero_with_any_parameters, TqgmxModel);
 bolero_test!(bolero_with_3_processes, TqgmxModel, "processes=3");
 bolero_test!(bolero_with_64_processes, TqgmxModel, "processes=64 coterie=singleton");
+
+#[test]
+fn inputs_that_hand_over_to_a_strategy_find_a_deep_fault() {
+    let (model, setup) = (model("tqgmx"), setup("processes=5 fault=no-token-drain"));
+    let mut traces = (0..=u8::MAX).map(|seed| {
+        let input = [255, seed, 0, 0, 0, 0, 0, 0, 0, 231, 0, 0, 0];
+        model.from_bytes(&setup, &input).unwrap().trace
+    });
+    assert!(traces.any(|trace| trace.outcome != Outcome::Pass));
+}

@@ -35,6 +35,8 @@ pub struct AnyModel {
     /// The fuzzer input that makes the steps of a trace, when parameters that are never drawn are given.
     pub to_bytes: fn(&Trace) -> Fallible<Vec<u8>>,
     pub(crate) default: fn() -> DynModel,
+    /// Adds one in the crate that has listed the model, and so panics at 255 if that checks for overflow.
+    pub(crate) increment: fn(u8) -> u8,
 }
 
 /// An instance of a model.
@@ -65,13 +67,18 @@ impl AnyModel {
             story: |trace| tell(&default::<M>(), trace),
             to_bytes: |trace| to_bytes(&default::<M>(), trace),
             default: default::<M>,
+            increment: |number| std::ops::Add::add(number, 1),
         }
     }
 
     /// The verified trace that a fuzzer's `input` makes.
     pub fn from_bytes(&self, setup: &Setup, input: &[u8]) -> Fallible<Verified> {
         let (this, setup, input) = (*self, setup.clone(), input.to_vec());
-        watched(move |pulse, halt| this.byte_runner(&setup, pulse)?.trace(&input, halt))?
+        watched(move |pulse, halt| {
+            let mut runner = this.byte_runner(&setup, pulse)?;
+            runner.rerun(&input, halt);
+            runner.last_trace(&|_| ())
+        })?
     }
 
     pub(crate) fn byte_runner(&self, setup: &Setup, pulse: Arc<Pulse>) -> Fallible<ByteRunner> {

@@ -2,11 +2,12 @@
 
 use super::AnyModel;
 use crate::model::Error;
-use crate::render::{self, Styling, printable};
-use crate::run::Control;
+use crate::render::{self, StatusLine, Styling, printable};
+use crate::run::{Control, lock};
 use crate::trace::{Outcome, Trace, Verified, save_in};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 /// A longer trace is not told step by step, but left to `show`.
 const STEPS_TOLD: usize = 40;
@@ -20,6 +21,38 @@ pub struct Finding {
     pub path: Result<PathBuf, Error>,
     /// The file and the length of the trace that it was shrunk from.
     pub raw: Option<(PathBuf, usize)>,
+}
+
+/// Failures as they are found. Their files stay until the verified traces are on disk, so a kill loses none.
+pub struct Unverified {
+    folder: PathBuf,
+    status: StatusLine,
+    paths: Mutex<Vec<PathBuf>>,
+}
+
+impl Unverified {
+    pub fn new(folder: &Path, status: &StatusLine) -> Self {
+        Self { folder: folder.into(), status: status.clone(), paths: Mutex::default() }
+    }
+
+    /// Writes `trace`, and says so.
+    pub fn save(&self, trace: &Trace) {
+        let saved = save_in(&self.folder, &format!("-found-{}", std::process::id()), trace);
+        let place = match &saved {
+            Ok(path) => format!("until it is verified, it is in {}", shell_word(path)),
+            Err(error) => format!("{}\n{trace}", printable(&error.to_string())),
+        };
+        let what = printable(&trace.outcome.to_string()).into_owned();
+        self.status.say(&format!("found after {} steps: {what}; {place}", trace.steps.len()));
+        lock(&self.paths).extend(saved);
+    }
+
+    /// Deletes the files, if all of the `findings` that they have become are written.
+    pub fn replace_with(&self, findings: &[Finding]) {
+        if findings.iter().all(|finding| finding.path.is_ok()) {
+            lock(&self.paths).drain(..).for_each(|path| _ = std::fs::remove_file(path));
+        }
+    }
 }
 
 /// Saves the failure `raw` in `folder`, and only then shrinks it and saves the result.
@@ -100,7 +133,7 @@ impl Finding {
 }
 
 /// `path` as one word of a shell command.
-fn shell_word(path: &Path) -> String {
+pub fn shell_word(path: &Path) -> String {
     let path =
         if path.to_string_lossy().starts_with('-') { Path::new(".").join(path) } else { path.to_owned() };
     let text = printable(&path.to_string_lossy()).into_owned();

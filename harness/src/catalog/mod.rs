@@ -6,7 +6,7 @@ mod finding;
 
 pub(crate) use accept::{Accepted, accept};
 pub use any_model::{AnyModel, Description};
-pub(crate) use finding::{Finding, keep};
+pub(crate) use finding::{Finding, Unverified, keep, shell_word};
 
 use crate::model::Error;
 use crate::trace::{Replayed, Story, Trace};

@@ -1,14 +1,13 @@
 //! The limits of a search, and its progress against them.
 
 use super::CheckOptions;
-use crate::run::{Control, Gauge, lock};
+use crate::run::{Control, Gauge, free_memory, lock};
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use std::fmt;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use sysinfo::System;
 
 /// Why a search stopped before its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,20 +47,16 @@ pub struct Progress {
     /// The states that the present phase has dealt with.
     done: AtomicU64,
     resident: AtomicU64,
-    memory: u64,
+    /// The bytes of wide states' successors that have yet to be stored.
+    unstored: AtomicU64,
+    pub memory: u64,
 }
 
 impl Progress {
     pub fn new(options: &CheckOptions) -> Self {
-        let memory = options.memory.unwrap_or_else(|| {
-            let mut system = System::new();
-            system.refresh_memory();
-            let container =
-                system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-            system.available_memory().min(container.unwrap_or(u64::MAX)) / 4 * 3
-        });
-        let (stopping, reason, phase, done, resident) = Default::default();
-        Self { stopping, reason, phase, done, resident, memory }
+        let memory = options.memory.unwrap_or_else(|| free_memory() / 4 * 3);
+        let (stopping, reason, phase, done, resident, unstored) = Default::default();
+        Self { stopping, reason, phase, done, resident, unstored, memory }
     }
 
     pub fn stop(&self, reason: Interruption) {
@@ -87,6 +82,16 @@ impl Progress {
         self.go_on()
     }
 
+    /// Stops the search unless there is room to pass on and store `more` bytes of successors.
+    pub fn expect(&self, more: u64) {
+        let _ = self.reserve(0, 2 * (self.unstored.fetch_add(more, Relaxed) + more));
+    }
+
+    /// Every successor has been stored.
+    pub fn settle(&self) {
+        self.unstored.store(0, Relaxed);
+    }
+
     pub fn enter(&self, phase: String, done: u64) {
         *lock(&self.phase) = phase;
         self.done.store(done, Relaxed);
@@ -99,6 +104,7 @@ impl Progress {
 
 /// The supervisor's side: enforces the limits and reports progress.
 pub struct Supervisor<'a> {
+    pub status: Arc<Progress>,
     control: &'a Control,
     time: Option<Duration>,
     began: Instant,
@@ -107,10 +113,17 @@ pub struct Supervisor<'a> {
 
 impl<'a> Supervisor<'a> {
     pub fn new(options: &CheckOptions, control: &'a Control) -> Self {
-        Self { control, time: options.time, began: Instant::now(), memory: Gauge::default() }
+        Self {
+            status: Arc::new(Progress::new(options)),
+            control,
+            time: options.time,
+            began: Instant::now(),
+            memory: Gauge::default(),
+        }
     }
 
-    pub fn look(&mut self, status: &Progress) {
+    pub fn look(&mut self) {
+        let status = &self.status;
         status.resident.store(self.memory.resident(), Relaxed);
         if self.control.is_interrupted() {
             status.stop(Interruption::Signal);

@@ -100,6 +100,8 @@ pub struct CheckReport {
     pub unreached: Vec<&'static str>,
     /// Which part of the state has grown, if memory ran out and one has.
     pub growth: Option<String>,
+    /// The most bytes that the process was to hold.
+    pub memory_limit: u64,
     /// A trace to where an incomplete search gave up: a wait that nothing ends, or a state that has grown.
     pub open_end: Option<Verified>,
 }

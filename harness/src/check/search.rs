@@ -7,7 +7,7 @@ use super::Interruption;
 use super::batch::Batch;
 use super::graph::{Hop, Route};
 use super::limits::Progress;
-use super::space::Trouble;
+use super::space::{Limits, Trouble};
 use super::store::{StateId, Visited};
 use super::worker::{Counts, Worker};
 use crate::model::{Error, Overflow};
@@ -137,6 +137,7 @@ impl Search {
                 }
             }
         });
+        self.status.settle();
         batches.iter_mut().flatten().for_each(Batch::clear);
         pool.each().zip(batches).for_each(|(mut worker, batches)| worker.outbox.0 = batches);
         if self.store.read().id_bound() >= StateId::LIMIT as usize {
@@ -224,7 +225,10 @@ impl Search {
         visit: &mut impl FnMut(&mut Worker, StateId) -> Result<(), Trouble>,
     ) -> bool {
         let (mut present, pulse) = (StateId(0), Arc::clone(&worker.pulse));
-        loop {
+        // Only here: the way to a violation is traced whatever the limits say.
+        worker.successors.limits =
+            Some(Limits { status: Arc::clone(&self.status), pulse: Arc::clone(&pulse) });
+        let goes_on = loop {
             let visit_rest = || {
                 for id in ids.take_while(|_| !self.status.stopping()) {
                     present = id;
@@ -236,17 +240,19 @@ impl Search {
             let trouble =
                 match pulse.clone().attend(|| catch(visit_rest)).map_err(|payload| Stop::asked_by(&*payload))
                 {
-                    Ok(Ok(())) => return true,
+                    Ok(Ok(())) => break true,
                     Ok(Err(trouble)) => trouble,
                     Err(None) => worker.trouble,
                     Err(stop) => {
                         *lock(&self.stop) = stop;
-                        return false;
+                        break false;
                     }
                 };
             worker.check.reset();
             lock(&self.suspects).push((trouble, present));
-        }
+        };
+        worker.successors.limits = None;
+        goes_on
     }
 
     /// The first shortest route to one of `goals`, which are at `depth`. It begins at the root that `first_of` picks.

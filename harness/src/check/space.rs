@@ -1,7 +1,9 @@
 //! A model as exhaustive search sees it: every state is a short key of words.
 
+use super::limits::Progress;
 use crate::model::{Check, Daemon, Machine, Mark, Menu, Offers, Overflow};
-use crate::run::Executor;
+use crate::run::{Executor, Pulse};
+use std::sync::Arc;
 
 /// One thread's access to the states of a model. Only states that are the same have the same key, and no key
 /// begins with another.
@@ -105,6 +107,27 @@ pub struct Successors {
     /// Whether the state is out of bounds, so that no step is taken.
     pub is_outside: bool,
     pub trouble: Option<Trouble>,
+    /// Set while the search may stop between two steps of one state.
+    pub limits: Option<Limits>,
+    /// Whether it has, so that there are more steps than these.
+    pub is_cut: bool,
+    /// How many of `words` the limits know of.
+    declared: usize,
+}
+
+/// Whom a state with many steps reports to on the way.
+#[derive(Clone)]
+pub struct Limits {
+    pub status: Arc<Progress>,
+    pub pulse: Arc<Pulse>,
+}
+
+impl Limits {
+    /// Shows life, and says whether to go on.
+    pub fn go_on(&self) -> bool {
+        self.pulse.renew();
+        !self.status.stopping()
+    }
 }
 
 impl Successors {
@@ -113,7 +136,7 @@ impl Successors {
     pub fn clear(&mut self) {
         self.words.clear();
         self.steps.clear();
-        self.trouble = None;
+        (self.trouble, self.is_cut, self.declared) = (None, false, 0);
     }
 
     /// Notes what is enabled in the state of `executor`.
@@ -126,14 +149,28 @@ impl Successors {
             && offers.list.iter().any(|offer| offer.task.is_some_and(|task| task.is_strong()));
     }
 
-    /// Ends a step whose key has just been appended to `words`. False if `check` says that it has failed.
+    /// Ends a step whose key has just been appended to `words`. False if it has failed, or is to be the last.
     #[inline]
     pub fn end_step(&mut self, landing: Landing, check: &mut Check) -> bool {
         self.steps.push((self.words.len() as u32, landing));
         if check.failed.is_some() {
             self.trouble = Some(Trouble::Step);
         }
-        self.trouble.is_none()
+        if self.steps.len().is_multiple_of(16) {
+            self.look_at_limits();
+        }
+        self.trouble.is_none() && !self.is_cut
+    }
+
+    #[inline(never)]
+    fn look_at_limits(&mut self) {
+        let Some(limits) = &self.limits else { return };
+        if self.words.len() - self.declared > 1 << 15 {
+            limits.status.expect(
+                8 * (self.words.len() - std::mem::replace(&mut self.declared, self.words.len())) as u64,
+            );
+        }
+        self.is_cut = !limits.go_on();
     }
 
     /// Each step's key and landing.

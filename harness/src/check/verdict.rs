@@ -1,7 +1,7 @@
 //! One `check` from its starts to its verdict, under the watchdog.
 
 use super::graph::{Route, StateGraph};
-use super::limits::{Progress, Supervisor};
+use super::limits::Supervisor;
 use super::memoized::{Lane, Memoized};
 use super::packed::Packed;
 use super::paths::{Expectation, Roots, Walk, conclude};
@@ -71,9 +71,9 @@ pub fn run(
     control: &Control,
     most_states: u64,
 ) -> Result<CheckReport, Error> {
-    let (threads, status) = (thread_count(options.threads)?, Arc::new(Progress::new(options)));
-    let (mut supervisor, mut overflow) = (Supervisor::new(options, control), None);
-    let mut defect = probe(instance, 0..4, 64)?;
+    let (threads, mut supervisor) = (thread_count(options.threads)?, Supervisor::new(options, control));
+    let (status, mut overflow) = (Arc::clone(&supervisor.status), None);
+    let mut defect = probe(instance, 0..4, 64, &mut supervisor)?;
     for _ in 0..3 {
         let checker = Arc::new(Checker {
             search: Search::new(threads, Arc::clone(&status)).map_err(Error::new)?,
@@ -88,7 +88,7 @@ pub fn run(
             None => supervise(
                 &checker.pulses,
                 move || caught(|| searching.conclude(most_states)),
-                || supervisor.look(&status),
+                || supervisor.look(),
             )?
             .unwrap_or_else(|stall| caught(|| checker.blame(stall))),
         };
@@ -96,14 +96,16 @@ pub fn run(
             Ok(mut conclusion) => {
                 if conclusion.violation.is_none() && conclusion.interruption.is_none() {
                     // These take about a hundredth of the time of the search.
-                    let depth = checker.search.depth().min(4096);
-                    let walks = checker.search.states() / (4000 * depth as u64 + 1);
-                    conclusion.violation = probe(instance, 4..4 + walks.max(u64::from(depth > 64)), depth)?;
+                    let depth = checker.search.depth().clamp(1, 4096);
+                    let walks = checker.search.states() / (4000 * depth as u64);
+                    conclusion.violation =
+                        probe(instance, 4..4 + walks.max(u64::from(depth > 64)), depth, &mut supervisor)?;
                 }
                 return checker.report(conclusion);
             }
             Err(Stop::Lost(error)) => {
-                return checker.report(Conclusion::of(probe(instance, 4..1024, 64)?.ok_or(error)?));
+                return checker
+                    .report(Conclusion::of(probe(instance, 4..1024, 64, &mut supervisor)?.ok_or(error)?));
             }
             Err(Stop::Refused(error)) => return Err(error.within(instance.model.name())),
             Err(Stop::Overflow(cause)) => overflow = Some(cause),
@@ -152,6 +154,7 @@ impl Checker {
     }
 
     fn verified_walk(&self, walk: Walk, expected: Expectation) -> Result<Verified, Stop> {
+        self.search.status.enter("verifying a trace".into(), 0);
         let lost =
             || Stop::Lost(Error::internal("a run does not bear out what the exhaustive search has found"));
         conclude(&self.instance, walk, expected)?.ok_or_else(lost)
@@ -298,7 +301,7 @@ impl Checker {
             self.verified_walk(Walk::to(roots.upcoming()), expected)
         };
         match verified {
-            Err(Stop::Lost(_)) if stall.halt.failure == Failure::Hang => {
+            Err(Stop::Lost(_)) if matches!(stall.halt.failure, Failure::Hang | Failure::Runaway) => {
                 Err(was_slow(self.instance.model.name()).into())
             }
             verified => verified.map(Conclusion::of),
@@ -355,6 +358,7 @@ impl Checker {
             vacuous,
             unreached,
             growth,
+            memory_limit: self.search.status.memory,
             open_end,
         })
     }

@@ -138,6 +138,9 @@ impl Worker {
     #[inline(always)]
     fn post(&mut self, key: &[u64], counts: &mut Counts) -> Result<(), Trouble> {
         self.successors.trouble.map_or(Ok(()), Err)?;
+        if self.successors.is_cut {
+            return Ok(());
+        }
         for (next, landing) in self.successors.iter() {
             counts.pruned += u64::from(landing.is_pruned);
             counts.transitions += u64::from(!landing.is_pruned);
@@ -147,10 +150,14 @@ impl Worker {
         }
         if !self.check.inside.is_empty() {
             let inside = self.check.inside.clone();
-            for (next, _) in self.successors.iter().filter(|(_, landing)| !landing.is_fault) {
+            for (at, (next, _)) in self.successors.iter().filter(|(_, landing)| !landing.is_fault).enumerate()
+            {
                 self.check.inside.clone_from(&inside);
                 self.space.inspect(next, true, &mut self.check);
                 self.check.failed.map_or(Ok(()), |_| Err(Trouble::Step))?;
+                if at % 16 == 15 && self.successors.limits.as_ref().is_some_and(|limits| !limits.go_on()) {
+                    break;
+                }
             }
         }
         Ok(())

@@ -1,10 +1,11 @@
 //! `check`
 
-use super::instance::{InstanceArgs, parse_time};
+use super::instance::InstanceArgs;
 use super::{Console, Status};
 use crate::catalog::{AnyModel, Catalog, Finding};
-use crate::check::{CheckOptions, CheckReport, CheckVerdict, WorstCase};
+use crate::check::{CheckOptions, CheckReport, CheckVerdict, Interruption, WorstCase};
 use crate::model::{Error, PropertyKind};
+use crate::run::parse_time;
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use serde_json::json;
@@ -50,6 +51,7 @@ impl CheckArgs {
             "states": states, "transitions": transitions, "depth": depth, "calm_states": report.calm_states,
             "terminal_states": report.terminal_states, "pruned": report.pruned, "within_bounds": report.pruned > 0,
             "checked": report.checked, "vacuous": report.vacuous, "unreached": report.unreached, "growth": report.growth,
+        "memory_limit": report.memory_limit,
         })];
         let save = |verified| Finding::saved(verified, &self.instance.out);
         if !matches!(report.verdict, CheckVerdict::Violation(_)) {
@@ -100,8 +102,10 @@ impl CheckArgs {
                 Status::Incomplete
             }
             CheckVerdict::Incomplete(reason) => {
-                let reason =
-                    report.growth.map_or_else(|| reason.to_string(), |growth| format!("{reason}; {growth}"));
+                let limit =
+                    (reason == Interruption::Memory).then(|| format!(" ({})", ByteSize(report.memory_limit)));
+                let growth = report.growth.map(|growth| format!("; {growth}"));
+                let reason = format!("{reason}{}{}", limit.unwrap_or_default(), growth.unwrap_or_default());
                 console.line(format_args!(
                     "incomplete: {reason}. This proves nothing beyond safety in fewer than {depth} steps"
                 ));

@@ -3,21 +3,23 @@
 use super::Status;
 use crate::catalog::{AnyModel, Finding};
 use crate::model::Error;
-use crate::render::{Styling, printable};
+use crate::render::{StatusLine, Styling, printable};
 use crate::run::Control;
-use indicatif::ProgressBar;
 use serde_json::{Map, Value, json};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 use std::cell::Cell;
 use std::io::{self, ErrorKind, Write};
-use std::sync::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// How often progress goes into a log, where a line cannot be redrawn.
-const LOG_INTERVAL: Duration = Duration::from_secs(2);
+/// A second signal within this time is an echo of the first: GNU `timeout` sends two.
+const ECHO: Duration = Duration::from_secs(1);
 
 pub struct Console {
     json: bool,
-    bar: ProgressBar,
+    pub status: StatusLine,
     began: Instant,
     /// Whether a result could not be written.
     broken: Cell<bool>,
@@ -25,24 +27,26 @@ pub struct Console {
 
 impl Console {
     pub fn new(json: bool) -> Self {
-        Self { json, bar: ProgressBar::new_spinner(), began: Instant::now(), broken: Cell::new(false) }
+        Self { json, status: StatusLine::start(), began: Instant::now(), broken: Cell::new(false) }
     }
 
-    /// Shows a search's progress, and lets Ctrl-C end it in good order. A second Ctrl-C ends the process.
+    /// Shows a search's progress, and lets Ctrl-C or SIGTERM end it in good order. A later one ends the process.
+    /// SIGHUP is left alone, so that `nohup` works.
     pub fn control(&self) -> Control {
-        let (bar, logged) = (self.bar.clone(), Mutex::new(Instant::now()));
-        let control = Control::reporting(move |status| {
-            bar.set_message(status.to_string());
-            let mut logged = crate::run::lock(&logged);
-            if bar.is_hidden() && logged.elapsed() >= LOG_INTERVAL {
-                *logged = Instant::now();
-                let _ = writeln!(io::stderr(), "{status}");
-            }
-        });
-        let signalled = control.clone();
+        let (status, insists) = (self.status.clone(), Arc::<AtomicBool>::default());
+        let control = Control::reporting(move |line| status.set(line));
         // Without a handler the signal ends the process, and files are whole either way.
-        let _ = ctrlc::set_handler(move || {
-            if signalled.is_interrupted() { std::process::exit(130) } else { signalled.interrupt() }
+        for signal in [SIGINT, SIGTERM] {
+            let _ = flag::register_conditional_shutdown(signal, 130, Arc::clone(&insists));
+            let _ = flag::register(signal, control.flag());
+        }
+        let signalled = control.clone();
+        std::thread::spawn(move || {
+            while !signalled.is_interrupted() {
+                std::thread::sleep(ECHO / 10);
+            }
+            std::thread::sleep(ECHO);
+            insists.store(true, Relaxed);
         });
         control
     }
@@ -63,7 +67,7 @@ impl Console {
 
     /// Lets `write` fill standard output. A reader that has gone away is no error.
     pub fn output(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-        self.bar.finish_and_clear();
+        self.status.clear();
         let mut out = anstream::AutoStream::always(io::stdout().lock());
         match write(&mut out).and_then(|()| out.flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe && !self.broken.replace(true) => {
@@ -103,6 +107,7 @@ impl Console {
     /// Tells `finding`, and gives its keys in JSON.
     pub fn finding(&self, model: &AnyModel, finding: &Finding) -> Value {
         if !self.json {
+            self.status.set("replaying the trace, to tell it");
             self.text(&finding.report(model, &program(), self.styling()));
         }
         keys(finding)
@@ -115,17 +120,17 @@ impl Console {
     }
 
     pub fn note(&self, note: impl std::fmt::Display) {
-        self.bar.suspend(|| _ = writeln!(io::stderr(), "note: {}", printable(&note.to_string())));
+        self.status.say(&format!("note: {}", printable(&note.to_string())));
     }
 
     pub fn error(&self, error: &Error) {
-        self.bar.finish_and_clear();
+        self.status.clear();
         let _ = writeln!(io::stderr(), "error: {}", printable(&error.to_string()));
     }
 
     /// The exit status. A pass whose output was lost is an error.
     pub fn close(self, status: Status) -> Status {
-        self.bar.finish_and_clear();
+        self.status.clear();
         if self.broken.get() && status == Status::Pass { Status::BadInput } else { status }
     }
 }

@@ -38,6 +38,7 @@ impl SaveArgs {
         let in_file = |error: Error| error.within(self.path.display());
         let folder = plain_name(catalog.model_of(&trace).map_err(in_file)?.name)?;
         let target = corpus.traces().join(folder).join(format!("{name}.ron"));
+        console.status.set(format_args!("replaying {} steps", trace.steps.len()));
         let snapshot = corpus.snapshot(catalog, &trace, &target).map_err(in_file)?;
         if !snapshot.as_recorded {
             return Err(in_file(Error::new(
@@ -77,6 +78,7 @@ impl AcceptArgs {
         let (mut status, mut accepted, mut still_failing, control) =
             (Status::Pass, Vec::new(), Vec::new(), console.control());
         for found in self.paths.iter().flat_map(|path| at_least_one_trace(path)) {
+            console.status.set("replaying a trace");
             let renewed = found.and_then(|path| {
                 Ok((renew(catalog, &path, &control).map_err(|error| error.within(path.display()))?, path))
             });

@@ -1,23 +1,29 @@
 //! `fuzz`
 
-use super::instance::{InstanceArgs, parse_time};
+use super::instance::InstanceArgs;
 use super::summary::{CampaignSettings, Summary};
 use super::{Console, Status};
-use crate::catalog::{Catalog, Finding, keep};
-use crate::fuzz::{FuzzOptions, Shard, Strategy};
+use crate::catalog::{Catalog, Finding, Unverified, keep};
+use crate::fuzz::{FuzzOptions, Shard, Strategy, fuzz_model};
 use crate::model::{Error, Gap};
+use crate::run::parse_time;
+use crate::trace::check_writable;
 use serde_json::json;
 use std::num::{NonZeroU64, NonZeroUsize};
+use std::sync::Arc;
 use std::time::Duration;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 
 /// Search schedules at random, shrink a failure and write its trace
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    args_override_self = true,
+    after_help = "Examples:
   schedfuzz fuzz MODEL --time 1m
   schedfuzz fuzz MODEL -p processes=5 --only PROPERTY
-  schedfuzz fuzz MODEL -p processes=20 --maximize PROPERTY")]
+  schedfuzz fuzz MODEL -p processes=20 --maximize PROPERTY"
+)]
 pub struct FuzzArgs {
     #[command(flatten)]
     instance: InstanceArgs,
@@ -62,10 +68,24 @@ impl FuzzArgs {
             maximize: self.maximize,
         };
         let campaign = self.shard.map(|_| CampaignSettings::of(model, &setup, &options)).transpose()?;
-        let report = (model.fuzz)(&setup, &options, &control)?;
+        if campaign.is_some() {
+            // A shard's only result is its summary.
+            check_writable(&self.instance.out)?;
+        }
+        let unverified = Arc::new(Unverified::new(&self.instance.out, &console.status));
+        let found = Arc::clone(&unverified);
+        let report = fuzz_model(
+            &(model.default)(),
+            &setup,
+            &options,
+            &control,
+            Arc::new(move |trace| found.save(trace)),
+        )?;
         let search_seconds = report.searched.as_secs_f64();
         let findings: Vec<_> =
             report.failures.into_iter().map(|raw| keep(model, raw, &self.instance.out, &control)).collect();
+
+        unverified.replace_with(&findings);
 
         report.statistics.to_string().lines().for_each(|line| console.line(line));
         let mut parts =

@@ -3,6 +3,7 @@
 use super::Console;
 use crate::catalog::{AnyModel, Catalog};
 use crate::model::Error;
+use crate::run::catch;
 use crate::trace::{Setup, Trace};
 use clap::Args;
 use std::num::NonZeroUsize;
@@ -72,11 +73,11 @@ impl InstanceArgs {
         {
             console.note(format_args!("{how}; the properties are checked all the same"));
         }
+        if catch(|| (model.increment)(u8::MAX)).is_ok() {
+            console.note(
+                "this build lets a model's arithmetic wrap; set `overflow-checks = true` in its profile",
+            );
+        }
         Ok((model, setup))
     }
-}
-
-/// Reads a time such as `10s` or `2m`. A bare number is seconds.
-pub fn parse_time(text: &str) -> Result<std::time::Duration, humantime::DurationError> {
-    humantime::parse_duration(&if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.into() })
 }

@@ -17,7 +17,7 @@ const TRACE_PATH: &str = "corpus/election/one-candidate.ron";
 const TRACE: &str = include_str!("../../template/one-candidate.ron");
 
 /// `cargo package` leaves out a folder with a `Cargo.toml`, so the templates have other names.
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 10] = [
     ("Cargo.toml", include_str!("../../template/manifest.toml")),
     (".cargo/config.toml", include_str!("../../template/cargo-config.toml")),
     (".gitignore", include_str!("../../template/gitignore")),
@@ -25,6 +25,7 @@ const FILES: [(&str, &str); 9] = [
     ("src/main.rs", include_str!("../../template/main.rs")),
     ("tests/schedules.rs", include_str!("../../template/schedules.rs")),
     ("fuzz/Cargo.toml", include_str!("../../template/fuzz-manifest.toml")),
+    ("fuzz/build.rs", include_str!("../../template/fuzz-build.rs")),
     ("fuzz/fuzz_targets/sched.rs", include_str!("../../template/sched.rs")),
     (TRACE_PATH, TRACE),
 ];
@@ -59,10 +60,10 @@ impl NewArgs {
         let (name, root) = (crate_name(&self.name)?, Path::new(&self.name));
         let harness = match &self.harness {
             Some(folder) => path_dependency(folder)?,
-            None => path_dependency(Path::new(env!("CARGO_MANIFEST_DIR"))).unwrap_or_else(|_| {
+            None => lasting(Path::new(env!("CARGO_MANIFEST_DIR"))).and_then(|it| path_dependency(it).ok()).unwrap_or_else(|| {
                 console.note(
-                    "the source of schedfuzz-harness is no longer where this program was built, so \
-                     Cargo.toml asks a registry for it; --harness DIR names a copy instead",
+                    "the source of schedfuzz-harness is gone or in cargo's cache, so Cargo.toml asks a registry \
+                     for it; --harness DIR names a copy instead",
                 );
                 json!(env!("CARGO_PKG_VERSION")).to_string()
             }),
@@ -95,6 +96,13 @@ fn crate_name(name: &str) -> Result<&str, Error> {
     }
 }
 
+/// `folder`, unless it is among the sources that cargo deletes when they have not been used for a while.
+fn lasting(folder: &Path) -> Option<&Path> {
+    let is_cached =
+        folder.ancestors().any(|it| it.ends_with("git/checkouts") || it.ends_with("registry/src"));
+    (!is_cached).then_some(folder)
+}
+
 /// The dependency on the harness in `folder`, as TOML.
 fn path_dependency(folder: &Path) -> Result<String, Error> {
     let refuse = |cause: &str| Error::new(cause).within(folder.display());
@@ -114,4 +122,16 @@ fn fill(root: &Path, name: &str, harness: &str) -> Result<(), Error> {
     }
     let story = tell(&DynModel::new(protocol::ElectionModel::default()), &Trace::parse(TRACE)?)?;
     Corpus::at(root).snapshot_of(&story, &root.join(TRACE_PATH)).write()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_crate_depends_on_a_folder_in_cargos_cache() {
+        assert!(lasting(Path::new("cargo/git/checkouts/schedfuzz-1/2/harness")).is_none());
+        assert!(lasting(Path::new("cargo/registry/src/index/schedfuzz-harness-0.1.0")).is_none());
+        assert!(lasting(Path::new("git/schedfuzz/harness")).is_some());
+    }
 }

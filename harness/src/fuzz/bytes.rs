@@ -1,22 +1,21 @@
 //! Fuzzer bytes as a schedule, and a trace as bytes.
 //!
-//! An input is one byte of habit, the parameters, the start, and then a frame of fixed size for each
-//! step. So a step can be inserted or removed without changing how the others are read. Every input
-//! is a schedule: a choice for which no bytes are left takes the first option.
+//! Frames have a fixed size, so a step can be inserted or removed without changing how the others are read.
+//! Every input is a schedule: a choice for which no bytes are left takes the first option.
 
 use super::Statistics;
+use super::explore::one_of_the_mix;
 use super::feedback::feature;
-use super::mutate::Framing;
+use super::framing::{FAULT, Framing, SEED_BYTES, SEEDED, STRATEGY};
+use super::random::{Random, scramble, usual_depth};
 use super::runner::Runner;
 use super::stats::Tally;
 use crate::model::{Check, Choose, Daemon, Draw, DynModel, Error, Menu, PropertySet};
 use crate::run::{Audit, Executor, Failure, Halt, Pulse, Scheduler, Turn, catch};
 use crate::trace::{Instance, Replay, Trace, Verified, no_start, nothing_enabled, replay};
 use arbitrary::Unstructured;
+use fastrand::Rng;
 use std::sync::Arc;
-
-/// A frame whose first byte is at least this is a fault, if one can strike.
-pub(super) const FAULT: u8 = 232;
 
 /// An index below `size`.
 fn read(bytes: &mut Unstructured, size: u64) -> u64 {
@@ -56,21 +55,58 @@ struct ByteReader<'a> {
     frame_size: usize,
     slot_size: usize,
     habit: u64,
+    /// What draws the start, if the header is a seed, and how often it has begun again.
+    seeded: Option<(Rng, u8)>,
+    salt: u64,
+    processes: usize,
+    /// The strategy that a frame has handed over to, and how many more steps strategies may choose.
+    strategy: Option<Random<'static>>,
+    steps_left: usize,
 }
 
 impl Scheduler for ByteReader<'_> {
     fn answer(&mut self, size: u64) -> u64 {
-        read(&mut self.rest, size)
+        match &mut self.seeded {
+            Some((rng, _)) => rng.u64(..size),
+            None => read(&mut self.rest, size),
+        }
     }
 
-    fn turn(&mut self, _quiet: bool) -> Turn {
-        let frame = next_frame(&mut self.rest, self.frame_size);
-        let Some((first, frame)) = frame.split_first() else { return Turn::Finish };
-        self.frame = frame;
-        if *first >= FAULT { Turn::Fault } else { Turn::Move }
+    fn start_again(&mut self) -> bool {
+        self.seeded
+            .as_mut()
+            .is_some_and(|(_, tries)| tries.checked_add(1).map(|more| *tries = more).is_some())
+    }
+
+    fn turn(&mut self, quiet: bool) -> Turn {
+        loop {
+            if let Some(strategy) = &mut self.strategy
+                && self.steps_left > 0
+                && let turn @ (Turn::Move | Turn::Fault) = strategy.turn(quiet)
+            {
+                self.steps_left -= 1;
+                return turn;
+            }
+            self.strategy = None;
+            match *next_frame(&mut self.rest, self.frame_size) {
+                [] => return Turn::Finish,
+                [STRATEGY, length, high, low, ..] => {
+                    self.salt = scramble(self.salt ^ u64::from(u16::from_be_bytes([high, low])));
+                    let steps = (length > 0).then(|| usual_depth(self.processes) * usize::from(length) / 256);
+                    self.strategy = Some(one_of_the_mix(Rng::with_seed(self.salt), self.processes, steps));
+                }
+                [first, ref frame @ ..] => {
+                    self.frame = frame;
+                    return if first >= FAULT { Turn::Fault } else { Turn::Move };
+                }
+            }
+        }
     }
 
     fn pick(&mut self, menu: &Menu, step: &mut Vec<u32>) {
+        if let Some(strategy) = &mut self.strategy {
+            return strategy.pick(menu, step);
+        }
         step.clear();
         if menu.daemon == Daemon::Central {
             return step.push(read(&mut Unstructured::new(self.frame), menu.offers.len() as u64) as u32);
@@ -111,8 +147,13 @@ impl ByteRunner {
     /// Reads the parameters. Given ones use up their bytes too, so that the rest keep their meaning.
     fn open<'a>(&mut self, input: &'a [u8]) -> ByteReader<'a> {
         let mut rest = Unstructured::new(input);
-        let habit = read(&mut rest, 256);
-        if !self.runner.draw(|size, _| read(&mut rest, size)) {
+        let (mut habit, mut seeded) = (read(&mut rest, 256), None);
+        if habit == u64::from(SEEDED) {
+            habit = next_frame(&mut rest, SEED_BYTES)
+                .iter()
+                .fold(0, |seed, byte| scramble(seed ^ u64::from(*byte)));
+            self.runner.draw_like(&[], &mut seeded.insert((Rng::with_seed(habit), 0)).0);
+        } else if !self.runner.draw(|size, _| read(&mut rest, size)) {
             self.runner.draw_nothing();
         }
         let model = self.runner.executor.model();
@@ -122,6 +163,11 @@ impl ByteRunner {
             frame_size: frame_size(model),
             slot_size: slot_size(model.processes()),
             habit,
+            seeded,
+            salt: habit,
+            processes: model.processes(),
+            strategy: None,
+            steps_left: 4 * usual_depth(model.processes()),
         }
     }
 
@@ -139,17 +185,23 @@ impl ByteRunner {
             && self.runner.instance.defect.get().is_none()
     }
 
-    /// Runs `input` and verifies its trace. If it is known not to return, `halt` says where.
-    pub fn trace(&mut self, input: &[u8], halt: Option<Halt>) -> Result<Verified, Error> {
+    /// Runs `input` again. If it is known not to return, `halt` says where.
+    pub fn rerun(&mut self, input: &[u8], halt: Option<Halt>) {
         self.runner.executor.halt = halt;
         self.run(input, &mut |_| ());
-        self.last_trace()
     }
 
-    /// The verified trace of the input that was run last.
-    pub fn last_trace(&self) -> Result<Verified, Error> {
+    /// The verified trace of the input that was run last. If it has failed, `found` gets the trace before that.
+    pub fn last_trace(&self, found: &dyn Fn(&Trace)) -> Result<Verified, Error> {
         self.runner.instance.defect.get().cloned().map_or(Ok(()), Err)?;
-        self.runner.recording(self.failure.clone()).verify(self.runner.executor.halt.clone())
+        let (run, halt) = (self.runner.recording(self.failure.clone()), self.runner.executor.halt.clone());
+        run.tell_failure(halt.clone(), found);
+        run.verify(halt)
+    }
+
+    /// Drops the state of the last run.
+    pub fn release(&mut self) {
+        self.runner.executor.machine.clear();
     }
 
     /// Where the steps stand in `input`.

@@ -3,13 +3,13 @@
 //! Runs go in epochs. Within one, every run depends only on its number and on what earlier epochs
 //! found; at its end, results are merged in the order of the runs.
 
-use super::random::scramble;
+use super::random::{scramble, usual_depth};
 use super::runner::Runner;
 use super::stats::Tally;
-use super::{FuzzOptions, FuzzReport};
+use super::{FuzzOptions, FuzzReport, OnFailure};
 use crate::model::{Error, PropertyId, Sequences};
 use crate::run::{
-    Audit, Control, Executor, Failure, Pool, Pulse, STEP_LIMIT, lock, supervise, thread_count, watched,
+    Audit, Control, Executor, Failure, Halt, Pool, Pulse, STEP_LIMIT, lock, supervise, thread_count, watched,
 };
 use crate::trace::{Instance, Outcome, Recording, no_start, nothing_enabled};
 use fastrand::Rng;
@@ -53,7 +53,7 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// The most steps to choose: as the user says, or else `extra` more than usual for these processes.
     pub fn depth(&self, processes: usize, extra: usize) -> usize {
-        self.depth.map_or((128 + 24 * processes).min(4096) + extra, NonZeroUsize::get).min(STEP_LIMIT / 2)
+        self.depth.map_or(usual_depth(processes) + extra, NonZeroUsize::get).min(STEP_LIMIT / 2)
     }
 }
 
@@ -62,6 +62,9 @@ struct Campaign<S> {
     options: FuzzOptions,
     search: RwLock<S>,
     total: Mutex<Results>,
+    found: OnFailure,
+    /// The failures that `found` has been given.
+    told: Mutex<Vec<Failure>>,
     stop: AtomicBool,
     /// Whether an earlier epoch has left a run undecided. Looking into a wait is costly, and one such is enough.
     has_undecided: AtomicBool,
@@ -112,6 +115,7 @@ pub fn run(
     search: impl Objective,
     options: &FuzzOptions,
     control: &Control,
+    found: OnFailure,
 ) -> Result<FuzzReport, Error> {
     let pulses: Vec<Arc<Pulse>> = (0..thread_count(options.threads)?).map(|_| Arc::default()).collect();
     let campaign = Arc::new(Campaign {
@@ -119,6 +123,8 @@ pub fn run(
         options: options.clone(),
         search: RwLock::new(search),
         total: Mutex::default(),
+        found,
+        told: Mutex::default(),
         stop: AtomicBool::new(false),
         has_undecided: AtomicBool::new(false),
         last_run: AtomicU64::new(u64::MAX),
@@ -141,26 +147,29 @@ pub fn run(
         },
     )?;
     let searched = began.elapsed();
+    campaign.stop.store(true, Relaxed);
     let stall = ended.map_or_else(|stall| Ok(Some(stall)), |result| result.map(|()| None))?;
     let mut total = std::mem::take(&mut *lock(&campaign.total));
     if let Some(stall) = &stall {
         let mut runner = Runner::new(Arc::clone(&campaign.instance), Arc::default());
         runner.executor.halt = Some(stall.halt.clone());
         campaign.run_one(&campaign.search(), &mut runner, stall.job, &AtomicBool::new(false), &mut total);
-        campaign.stop.store(true, Relaxed);
     }
     let (instance, interrupted) = (&*campaign.instance, control.is_interrupted());
     if total.tally.steps == 0 && total.failures.is_empty() && !interrupted {
         let searched = Arc::clone(&campaign.instance);
         watched(move |pulse, _| check_can_move(&searched, pulse))??;
     }
+    let halt_of = |run: &Recording| {
+        stall
+            .as_ref()
+            .map(|stall| stall.halt.clone())
+            .filter(|halt| run.failure.as_ref() == Some(&halt.failure))
+    };
+    total.failures.iter().for_each(|run| campaign.tell(run, halt_of(run)));
     let verify = |run: Recording| {
-        run.verify(
-            stall
-                .as_ref()
-                .map(|stall| stall.halt.clone())
-                .filter(|halt| run.failure.as_ref() == Some(&halt.failure)),
-        )
+        control.report(format_args!("verifying a run of {} steps", HumanCount(run.tape.len() as u64)));
+        run.verify(halt_of(&run))
     };
     let mut failures: Vec<_> = total.failures.into_iter().map(verify).collect::<Result<_, _>>()?;
     let never_served = total
@@ -172,14 +181,14 @@ pub fn run(
         if !failures.is_empty() || undecided.is_some() {
             break;
         }
-        let verified = run.verify(None)?;
+        let verified = verify(run)?;
         match verified.trace.outcome {
             Outcome::Pass => {}
             Outcome::Undecided(_) => undecided = Some(verified),
             _ => failures.push(verified),
         }
     }
-    let maximum = campaign.search().maximum().map(|(value, run)| run.verify(None).map(|run| (value, run)));
+    let maximum = campaign.search().maximum().map(|(value, run)| verify(run).map(|run| (value, run)));
     Ok(FuzzReport {
         statistics: total.tally.named(instance),
         failures,
@@ -256,6 +265,16 @@ impl<S: Objective> Campaign<S> {
         Ok(())
     }
 
+    /// Hands on the failure of `run`, unless one like it has been.
+    fn tell(&self, run: &Recording, halt: Option<Halt>) {
+        let (Some(failure), mut told) = (&run.failure, lock(&self.told)) else { return };
+        if !told.iter().any(|known| known.same_bug(failure)) {
+            told.push(failure.clone());
+            drop(told);
+            run.tell_failure(halt, &*self.found);
+        }
+    }
+
     fn search(&self) -> RwLockReadGuard<'_, S> {
         self.search.read().unwrap_or_else(PoisonError::into_inner)
     }
@@ -293,7 +312,13 @@ impl<S: Objective> Campaign<S> {
             Ok(found) => return found,
             Err(Failure::NoStart(_)) => {}
             Err(failure @ Failure::Undecided(_)) => results.undecided.push(runner.recording(Some(failure))),
-            Err(failure) => results.note(runner.recording(Some(failure))),
+            Err(failure) => {
+                let run = runner.recording(Some(failure));
+                if self.options.keep_going {
+                    self.tell(&run, runner.executor.halt.clone());
+                }
+                results.note(run);
+            }
         }
         None
     }

@@ -3,11 +3,13 @@
 use super::Strategy;
 use super::campaign::{Job, Objective};
 use super::feedback::{Discovery, Feedback, Kept, feature};
-use super::random::{Random, scramble};
+use super::random::{Random, scramble, usual_depth};
 use super::runner::Runner;
 use super::stats::Tally;
 use crate::run::Failure;
+use fastrand::Rng;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 /// The strategies that choose steps themselves. Feedback goes on from a kept run with one of them.
 const PLAIN: [Strategy; 5] =
@@ -27,6 +29,24 @@ const MIX: [Strategy; 10] = [
     Strategy::Sleep,
     Strategy::Feedback,
 ];
+
+/// A long random walk leaves every loop that has an exit. The owed moves keep to their habits and stay in it,
+/// so some runs are handed over to them before their `depth`.
+fn chosen_steps(depth: usize, rng: &Rng) -> usize {
+    let lot = scramble(!rng.get_seed());
+    if lot.is_multiple_of(9) { depth.min((1 << (lot / 9 % 5)) - 1) } else { depth }
+}
+
+/// A strategy for a fuzzer that has feedback of its own. It chooses so many `steps`, or as many as in the mix.
+pub fn one_of_the_mix(mut rng: Rng, processes: usize, steps: Option<usize>) -> Random<'static> {
+    static NEVER: AtomicBool = AtomicBool::new(false);
+    let steps = steps.unwrap_or(chosen_steps(usual_depth(processes), &rng));
+    let strategy = match MIX[rng.usize(..MIX.len())] {
+        Strategy::Feedback => PLAIN[rng.usize(..PLAIN.len())],
+        plain => plain,
+    };
+    Random::new(rng, strategy, processes, steps, &NEVER)
+}
 
 /// Runs one strategy, or the mix.
 pub struct Explore {
@@ -62,10 +82,7 @@ impl Objective for Explore {
         let beginning = parent.map(|Kept { tape, .. }| {
             (tape, [tape.len(), tape.len() - 1, rng.usize(fixed..tape.len())][rng.u32(..3) as usize])
         });
-        // A long random walk leaves every loop that has an exit. The owed moves keep to their habits and
-        // stay in it, so some runs are handed over to them early.
-        let lot = scramble(!job.rng.get_seed());
-        let chosen = if lot.is_multiple_of(9) { depth.min((1 << (lot / 9 % 5)) - 1) } else { depth };
+        let chosen = chosen_steps(depth, &job.rng);
         let mut random = Random::new(rng, chooser, processes, chosen, job.stop);
         if let Some((tape, steps)) = beginning.or(prefix.map(|tape| (tape, fixed))) {
             random = random.after(tape, steps);

@@ -4,6 +4,7 @@ mod bytes;
 mod campaign;
 mod explore;
 mod feedback;
+mod framing;
 mod maximize;
 mod mutate;
 mod plan;
@@ -12,16 +13,18 @@ mod runner;
 mod stats;
 
 pub(crate) use bytes::{ByteRunner, to_bytes};
-pub(crate) use mutate::{Framing, crossover, mutate};
+pub(crate) use framing::Framing;
+pub(crate) use mutate::{crossover, fresh_input, mutate};
 pub use stats::Statistics;
 
 use crate::model::{DynModel, Error, Gap, Model};
 use crate::run::Control;
-use crate::trace::{Purpose, Setup, Verified};
+use crate::trace::{Purpose, Setup, Trace, Verified};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// How the schedule of a run is chosen.
@@ -121,14 +124,18 @@ pub struct FuzzReport {
 
 /// Runs random schedules of the instance that `setup` describes.
 pub fn fuzz<M: Model>(setup: &Setup, options: &FuzzOptions, control: &Control) -> Result<FuzzReport, Error> {
-    fuzz_model(&DynModel::new(M::default()), setup, options, control)
+    fuzz_model(&DynModel::new(M::default()), setup, options, control, Arc::new(|_| ()))
 }
+
+/// Gets each distinct failure before it is verified, and with `keep_going` the moment that it is found.
+pub(crate) type OnFailure = Arc<dyn Fn(&Trace) + Send + Sync>;
 
 pub(crate) fn fuzz_model(
     default: &DynModel,
     setup: &Setup,
     options: &FuzzOptions,
     control: &Control,
+    found: OnFailure,
 ) -> Result<FuzzReport, Error> {
     let mut instance = setup.resolve(default, Purpose::Draw)?;
     let defect = instance.defect.clone();
@@ -136,11 +143,11 @@ pub(crate) fn fuzz_model(
         Some(name) => {
             let climb =
                 maximize::Climb::new(&mut instance, name).map_err(|error| error.within("--maximize"))?;
-            campaign::run(instance, climb, options, control)?
+            campaign::run(instance, climb, options, control, found)?
         }
         None => {
             instance.check_can_fail()?;
-            campaign::run(instance, explore::Explore::new(options.strategy), options, control)?
+            campaign::run(instance, explore::Explore::new(options.strategy), options, control, found)?
         }
     };
     if !report.failures.is_empty() {

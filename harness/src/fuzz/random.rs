@@ -14,6 +14,11 @@ pub fn scramble(value: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// The most steps that a strategy chooses, unless the user says.
+pub fn usual_depth(processes: usize) -> usize {
+    (128 + 24 * processes).min(4096)
+}
+
 /// A process that scores above this wants to be in the daemon's subset.
 const JOINS: u32 = 512;
 

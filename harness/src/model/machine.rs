@@ -24,6 +24,8 @@ pub(crate) trait Machine: Any + Send {
     /// Changes the parameters for the next start.
     fn set_model(&mut self, model: &DynModel);
     fn start(&mut self, choose: &mut Choose, check: &mut Check);
+    /// Drops the state and its moves.
+    fn clear(&mut self);
     /// Whether there is a state: a start can fail before it gives one.
     fn has_started(&self) -> bool;
     fn step(&mut self, step: &[u32], check: &mut Check);
@@ -157,9 +159,13 @@ impl<M: Model> Machine for Typed<M> {
         self.model = model.typed();
     }
 
-    fn start(&mut self, choose: &mut Choose, check: &mut Check) {
+    fn clear(&mut self) {
         self.state = None;
         self.moves.truncate(0);
+    }
+
+    fn start(&mut self, choose: &mut Choose, check: &mut Check) {
+        self.clear();
         self.state = Some(self.model.start_reporting(choose, check));
     }
 

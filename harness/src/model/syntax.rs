@@ -75,7 +75,7 @@ fn refuse_ignored(
             read(&[&text[..at], extra, &text[at..]].concat()).as_ref() == value.as_ref().map_err(|it| *it)
         };
         // A map takes a key twice but no made-up one, and only a comment or a string takes anything.
-        changes_nothing(&format!("r#{name}:(),")) && changes_nothing("made_up_:(),") && !changes_nothing("@")
+        changes_nothing(&format!("r#{name}:0,")) && changes_nothing("made_up_:0,") && !changes_nothing("@")
     };
     let ignored = likely.into_iter().chain(unlikely).take(MOST_TRIED).find(is_ignored);
     ignored.map_or(Ok(()), |(_, name)| Err(ron::Error::Message(format!("unknown field `{name}`"))))

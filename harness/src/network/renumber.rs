@@ -1,6 +1,7 @@
 //! Renumbering a state, so that fairness can still follow each message, input and process through it.
 
 use super::system::WorldOf;
+use super::view::gathered;
 use super::{Channels, Envelope, Network, NetworkMove, Protocol, Renumbering, View};
 use crate::model::{Check, Data, Mark, Pid, PropertyId, PropertySet};
 
@@ -59,15 +60,19 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
         let liveness = (0..P::PROPERTIES.len()).filter(|at| P::PROPERTIES[*at].kind.is_liveness());
         let liveness: PropertySet = liveness.map(PropertyId::new).collect();
+        let mut check = Check::new(P::PROPERTIES, liveness, nodes.len());
         let count = |all: &[P::Node], node: &P::Node| all.iter().filter(|other| *other == node).count();
-        let marks = |nodes: &[P::Node], transit| -> Vec<Mark> {
-            let (nodes, mut check) =
-                (nodes.iter().collect::<Vec<_>>(), Check::new(P::PROPERTIES, liveness, nodes.len()));
-            let transit = [transit];
-            check.judge(false, |check| {
-                self.protocol.check(&View::new(&nodes, &transit, &old.ghost, old.damage.down), check)
-            });
-            check.marks
+        let mut marks = |nodes: &[P::Node], transit| -> Vec<Mark> {
+            gathered(
+                nodes.len(),
+                |at| &nodes[at],
+                |nodes| {
+                    let transit = [transit];
+                    let view = View::new(nodes, &transit, &old.ghost, old.damage.down);
+                    check.judge(false, |check| self.protocol.check(&view, check));
+                },
+            );
+            check.marks.clone()
         };
         !liveness.is_empty()
             && (nodes.iter().all(|node| count(nodes, node) == count(&old.nodes, node))

@@ -6,12 +6,14 @@ mod json;
 mod mermaid;
 mod phrases;
 mod shiviz;
+mod status_line;
 mod text;
 
 use html::html;
 use itf::itf;
 use mermaid::mermaid;
 use shiviz::shiviz;
+pub(crate) use status_line::StatusLine;
 pub use text::{Styling, printable};
 pub(crate) use text::{ending, steps, text};
 

@@ -33,6 +33,11 @@ impl Control {
         self.interrupted.load(Relaxed)
     }
 
+    /// What a signal handler sets to interrupt.
+    pub(crate) fn flag(&self) -> Arc<AtomicBool> {
+        Arc::clone(&self.interrupted)
+    }
+
     pub(crate) fn report(&self, status: fmt::Arguments) {
         (self.progress)(status);
     }

@@ -23,6 +23,8 @@ pub enum Failure {
     },
     /// Model code did not return.
     Hang,
+    /// It had not returned when it had taken more memory than one step may.
+    Runaway,
     /// The same step gave two results; the text says how they differ.
     Nondeterminism(String),
     /// The state is too large to go on with.

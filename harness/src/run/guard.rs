@@ -1,6 +1,6 @@
 //! Panics as values: those of the model's code, and those of the harness.
 
-use super::watchdog::give_up;
+use super::pulse::give_up;
 use super::{Failure, aside, supervise};
 use crate::model::{Draw, DynModel, Error, NoOption, Overflow, params};
 use std::any::Any;

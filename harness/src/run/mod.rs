@@ -10,9 +10,12 @@ mod fairness;
 mod guard;
 mod memory;
 mod pool;
+mod pulse;
 mod round_robin;
+mod signals;
 mod stabilization;
 mod tape;
+mod time;
 mod watchdog;
 
 pub(crate) use audit::Audit;
@@ -23,12 +26,14 @@ pub(crate) use executor::{Checkpoint, Executor};
 pub(crate) use failure::Failure;
 pub(crate) use fairness::{LoopJudge, Moment};
 pub(crate) use guard::{blame, catch, guard, internal_error, prepare, prepared};
-pub(crate) use memory::Gauge;
+pub(crate) use memory::{Gauge, free_memory};
 pub(crate) use pool::{Pool, lock, thread_count};
+pub(crate) use pulse::{Pulse, Tick, aside};
 pub use stabilization::Stabilization;
 pub(crate) use stabilization::{Stopwatch, is_legitimate};
 pub(crate) use tape::Tape;
-pub(crate) use watchdog::{Halt, Pulse, Stall, Tick, Watchdog, aside, patience, supervise, watched};
+pub(crate) use time::parse_time;
+pub(crate) use watchdog::{Halt, RUNAWAY, Stall, Watchdog, patience, supervise, watched, watched_with};
 
 /// The most steps that a run or a trace may have.
 pub const STEP_LIMIT: usize = 2_000_000;

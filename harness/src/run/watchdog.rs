@@ -1,30 +1,29 @@
 //! Noticing model code that never returns, or that eats memory.
 //!
-//! A thread cannot be stopped, so work runs on one that can be abandoned. Runs are deterministic, so
+//! A thread cannot be unwound from outside, so work runs on one that can be abandoned. Runs are deterministic, so
 //! the schedule that led to a hang is recovered by running again up to the tick at which it stalled.
 
 use super::memory::Gauge;
-use super::{Failure, internal_error, lock};
+use super::pulse::OWN_PULSE;
+use super::{Failure, Pulse, Tick, internal_error, lock, parse_time, signals};
 use crate::model::Error;
-use std::cell::{OnceCell, RefCell};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
-const VARIABLE: &str = "SCHEDFUZZ_STEP_TIMEOUT";
+/// One step may take this many bytes, beyond twice what the process held: a state may double.
+pub const RUNAWAY: u64 = 1 << 30;
 
-thread_local! {
-    /// On a supervised thread, the pulse that [`aside`] beats.
-    static OWN_PULSE: OnceCell<Arc<Pulse>> = const { OnceCell::new() };
-    /// The watched pulse of the model code that this thread is running.
-    static ATTENDED: RefCell<Option<Arc<Pulse>>> = const { RefCell::new(None) };
-}
+/// The bytes that stopped threads will never give back.
+static ABANDONED: AtomicU64 = AtomicU64::new(0);
+
+const VARIABLE: &str = "SCHEDFUZZ_STEP_TIMEOUT";
 
 /// How long model code may run without returning.
 fn step_timeout() -> Result<Duration, Error> {
     static TIMEOUT: LazyLock<Result<Duration, Error>> = LazyLock::new(|| match std::env::var(VARIABLE) {
-        Ok(text) => humantime::parse_duration(&text).map_err(|error| Error::new(error).within(VARIABLE)),
+        Ok(text) => parse_time(&text).map_err(|error| error.within(VARIABLE)),
         Err(_) => Ok(Duration::from_secs(5)),
     });
     TIMEOUT.clone()
@@ -36,103 +35,6 @@ pub fn patience() -> String {
         "within {}; {VARIABLE} sets that time",
         humantime::format_duration(step_timeout().unwrap_or_default())
     )
-}
-
-/// How far a run has come: 1 as it begins, and one more for each choice of the start and each step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tick(pub u32);
-
-impl Tick {
-    /// Stands for model code that works on parameters, and so is part of no run.
-    const ASIDE: Self = Self(u32::MAX);
-}
-
-/// One thread's sign of life. Aligned so that two threads never write to one cache line.
-#[derive(Debug, Default)]
-#[repr(align(128))]
-pub struct Pulse {
-    job: AtomicU64,
-    /// The job's serial number above its tick; 0 outside model code.
-    beat: AtomicU64,
-    asides: AtomicU64,
-    /// Whether the run's steps need more than being made. One flag keeps all reasons out of the hot loop.
-    wary: AtomicBool,
-    /// Whether memory has surged since the thread last asked.
-    surged: AtomicBool,
-    is_watched: AtomicBool,
-    /// What the thread has stopped for good at, rather than abort the process.
-    last_words: Mutex<Option<Failure>>,
-}
-
-impl Pulse {
-    /// Says which run or state this thread turns to.
-    #[inline]
-    pub fn begin(&self, job: u64) {
-        self.job.store(job, Relaxed);
-    }
-
-    #[inline]
-    pub fn beat(&self, serial: u32, Tick(tick): Tick) {
-        self.beat.store(u64::from(serial) << 32 | u64::from(tick), Relaxed);
-    }
-
-    #[inline]
-    pub fn rest(&self) {
-        self.beat.store(0, Relaxed);
-    }
-
-    /// Runs `body`, which beats this pulse.
-    pub fn attend<T>(self: Arc<Self>, body: impl FnOnce() -> T) -> T {
-        let outer = self.is_watched.load(Relaxed).then(|| ATTENDED.replace(Some(Arc::clone(&self))));
-        let result = body();
-        outer.into_iter().for_each(|outer| ATTENDED.set(outer));
-        self.rest();
-        result
-    }
-
-    /// Shows life without leaving the tick.
-    pub fn renew(&self) {
-        self.beat.fetch_add(1 << 32, Relaxed);
-    }
-
-    #[inline]
-    pub fn set_wary(&self, wary: bool) {
-        self.wary.store(wary, Relaxed);
-    }
-
-    #[inline]
-    pub fn is_wary(&self) -> bool {
-        self.wary.load(Relaxed)
-    }
-
-    pub fn take_surge(&self) -> bool {
-        self.surged.load(Relaxed) && self.surged.swap(false, Relaxed)
-    }
-
-    /// Runs `body`, which calls `prepare`, `draw` or `without`, between two runs.
-    #[inline]
-    pub fn aside<T>(&self, body: impl FnOnce() -> T) -> T {
-        let serial = self.asides.load(Relaxed) + 1;
-        self.asides.store(serial, Relaxed);
-        self.beat(serial as u32, Tick::ASIDE);
-        let result = body();
-        self.rest();
-        result
-    }
-}
-
-/// [`Pulse::aside`] for code that [`supervise`] runs, and that has no pulse at hand.
-pub fn aside<T>(body: impl FnOnce() -> T) -> T {
-    OWN_PULSE.with(|pulse| pulse.get_or_init(Arc::default).aside(body))
-}
-
-/// Tells the watchdog of `failure` and stops this thread for good. It returns if nobody watches.
-pub(super) fn give_up(failure: Failure) {
-    let Some(pulse) = ATTENDED.take() else { return };
-    *lock(&pulse.last_words) = Some(failure);
-    loop {
-        std::thread::park();
-    }
 }
 
 /// The point of a run that no thread comes back from, and why.
@@ -149,11 +51,25 @@ pub struct Stall {
     pub halt: Halt,
 }
 
+/// A pulse, its last beat, for how many looks that has stood, and the resident bytes at the first of them.
+struct Watch {
+    pulse: Arc<Pulse>,
+    beat: u64,
+    looks: u128,
+    resident: u64,
+}
+
+impl Watch {
+    fn runs_away(&self, resident: u64) -> bool {
+        self.looks > 0
+            && resident > self.resident + RUNAWAY + 2 * self.resident.saturating_sub(ABANDONED.load(Relaxed))
+    }
+}
+
 /// Looks at pulses once in each [`Self::PERIOD`]. It counts looks, not time, so that a suspended
 /// process is not taken for a hung one.
 pub struct Watchdog {
-    /// Each pulse, its last beat, and for how many looks that has stood.
-    watched: Vec<(Arc<Pulse>, u64, u128)>,
+    watched: Vec<Watch>,
     patience: u128,
     memory: Gauge,
 }
@@ -163,24 +79,43 @@ impl Watchdog {
 
     pub fn new(pulses: &[Arc<Pulse>]) -> Result<Self, Error> {
         let patience = step_timeout()?.as_millis().div_ceil(Self::PERIOD.as_millis()).max(1);
+        signals::install();
         pulses.iter().for_each(|pulse| pulse.is_watched.store(true, Relaxed));
-        let watched = pulses.iter().map(|pulse| (Arc::clone(pulse), 0, 0)).collect();
+        let watched = pulses
+            .iter()
+            .map(|pulse| Watch { pulse: Arc::clone(pulse), beat: 0, looks: 0, resident: 0 })
+            .collect();
         Ok(Self { watched, patience, memory: Gauge::default() })
     }
 
     /// A run that is stuck, if one is. Code that is stuck outside a run has no trace, so that is an error.
     pub fn look(&mut self) -> Result<Option<Stall>, Error> {
         // A state that doubles would use up the memory long before one step used up the time.
-        let surges = self.memory.surges();
-        for (pulse, last, looks) in &mut self.watched {
-            pulse.surged.fetch_or(surges, Relaxed);
-            pulse.wary.fetch_or(surges, Relaxed);
-            let beat = pulse.beat.load(Relaxed);
-            *looks = if beat != 0 && beat == std::mem::replace(last, beat) { *looks + 1 } else { 0 };
+        let resident = self.memory.resident();
+        let surges = self.memory.surges(resident);
+        for watch in &mut self.watched {
+            watch.pulse.surged.fetch_or(surges, Relaxed);
+            watch.pulse.wary.fetch_or(surges, Relaxed);
+            let beat = watch.pulse.beat.load(Relaxed);
+            let stands = std::mem::replace(&mut watch.beat, beat) == beat && beat != 0;
+            (watch.looks, watch.resident) =
+                if stands { (watch.looks + 1, watch.resident) } else { (0, resident) };
         }
-        let stalls = self.watched.iter().filter_map(|(pulse, _, looks)| {
-            let failure =
-                lock(&pulse.last_words).clone().or((*looks >= self.patience).then_some(Failure::Hang))?;
+        let culprit = self.watched.iter().find(|watch| watch.runs_away(resident));
+        if let Some(culprit) = culprit {
+            ABANDONED.fetch_add(resident - culprit.resident, Relaxed);
+            // Whichever of them it is, no thread that has been in one step for a while may go on.
+            for Watch { pulse, .. } in self.watched.iter().filter(|watch| watch.looks > 0) {
+                lock(&pulse.last_words).get_or_insert(Failure::Runaway);
+                lock(&pulse.thread).iter().for_each(signals::Thread::stop);
+            }
+        }
+        let stalls = self.watched.iter().filter_map(|Watch { pulse, looks, .. }| {
+            let crash = || Some(Failure::Panic { message: pulse.crash.cause()?.into(), location: None });
+            let failure = lock(&pulse.last_words)
+                .clone()
+                .or_else(crash)
+                .or((*looks >= self.patience).then_some(Failure::Hang))?;
             Some(Stall {
                 job: pulse.job.load(Relaxed),
                 halt: Halt { tick: Tick(pulse.beat.load(Relaxed) as u32), failure },
@@ -237,11 +172,19 @@ fn oversee(
 pub fn watched<T: Send + 'static>(
     work: impl Fn(Arc<Pulse>, Option<Halt>) -> T + Send + Sync + 'static,
 ) -> Result<T, Error> {
+    watched_with(work, &mut || ())
+}
+
+/// [`watched`], with something to do on this thread once in each period.
+pub fn watched_with<T: Send + 'static>(
+    work: impl Fn(Arc<Pulse>, Option<Halt>) -> T + Send + Sync + 'static,
+    meanwhile: &mut dyn FnMut(),
+) -> Result<T, Error> {
     let (work, mut halt) = (Arc::new(work), None);
     loop {
         let (work, pulses, known) = (Arc::clone(&work), [Arc::<Pulse>::default()], Option::clone(&halt));
         let pulse = Arc::clone(&pulses[0]);
-        match supervise(&pulses, move || work(pulse, known), || ())? {
+        match supervise(&pulses, move || work(pulse, known), &mut *meanwhile)? {
             Ok(result) => return Ok(result),
             Err(stall) if halt.is_none() => halt = Some(stall.halt),
             Err(_) => return Err(Error::new("the model hangs, at a different place each time")),

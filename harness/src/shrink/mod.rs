@@ -40,6 +40,7 @@ pub(crate) fn shrink_trace(
     control: &Control,
     improved: &mut dyn FnMut(&Trace),
 ) -> Result<Verified, Error> {
+    control.report(format_args!("replaying {} steps, to shrink them", trace.steps.len()));
     let Replay { recording, ending, executor } = replay(default, trace, Audit::Sampled)?;
     let can_shrink = ending.outcome.can_shrink() && executor.halt.is_none();
     let original = Verified {
@@ -56,6 +57,7 @@ pub(crate) fn shrink_trace(
     let (best, pulses, mut latest) = (Arc::new(Mutex::new(None)), [Arc::<Pulse>::default()], None);
     let mut shrinker =
         Shrinker::new(&recording, failure, Arc::clone(&pulses[0]), control.clone(), Arc::clone(&best));
+    control.report(format_args!("shrinking: {} steps", recording.tape.len()));
     // A candidate that hangs ends the shrinking, and the best before it stands.
     let _ = supervise(
         &pulses,
@@ -67,6 +69,7 @@ pub(crate) fn shrink_trace(
             latest = Some(better);
         },
     )?;
+    control.report(format_args!("verifying the shrunk trace"));
     let winner = lock(&best).take().or(latest);
     winner.map_or(Ok(original), |winner| winner.verify(None))
 }

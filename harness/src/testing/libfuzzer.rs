@@ -1,18 +1,16 @@
 //! What [`fuzz_target!`](crate::fuzz_target) calls.
 
+use super::target::Fuzzer;
 use super::{Corpus, PARAMS_VARIABLE, Target, setup_from_environment};
 use crate::catalog::AnyModel;
-use crate::fuzz::{crossover, mutate};
+use crate::fuzz::{crossover, fresh_input, mutate};
 use crate::model::Error;
 use crate::render::printable;
 use crate::trace::{Trace, find_traces};
 use fastrand::Rng;
 use std::cell::{Cell, OnceCell};
-use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::time::{Duration, SystemTime};
 
 /// libFuzzer clears and scans these for every input, so more would cost more than they tell.
 const COUNTER_COUNT: usize = 1 << 13;
@@ -47,27 +45,6 @@ fn refuse(error: &Error) -> ! {
     std::process::exit(2)
 }
 
-/// The folder of artifacts, and when this process began.
-static ARTIFACTS: OnceLock<(PathBuf, SystemTime)> = OnceLock::new();
-
-/// Aborts, so that libFuzzer keeps the input.
-///
-/// cargo-fuzz takes every file there that is newer than its own start for a failing input, and prints
-/// its bytes. So the new traces are dated back.
-fn crash() -> ! {
-    const MARGIN: Duration = Duration::from_secs(60);
-    if let Some((folder, began)) = ARTIFACTS.get() {
-        let earlier = *began - MARGIN;
-        let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        for path in paths.filter(|path| path.extension().is_some_and(|it| it == "ron")) {
-            if path.metadata().and_then(|it| it.modified()).is_ok_and(|time| time > earlier) {
-                let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(earlier));
-            }
-        }
-    }
-    std::process::abort()
-}
-
 impl LibFuzzer {
     /// Reads the parameters, and gives libFuzzer the traces in the `corpus/` beside `fuzz_crate` as seeds.
     pub fn init(model: AnyModel, fuzz_crate: &str) {
@@ -75,15 +52,17 @@ impl LibFuzzer {
             std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
         // The prefix need not be a folder, and cargo-fuzz's ends in a slash.
         let prefix = arguments.iter().rev().find_map(|word| word.strip_prefix("-artifact_prefix="));
-        let artifacts = PathBuf::from(format!("{}_", prefix.unwrap_or_default())).with_file_name("");
+        // cargo-fuzz takes each new file there for a failing input, but does not look into folders.
+        let traces = PathBuf::from(format!("{}_", prefix.unwrap_or_default())).with_file_name("traces");
         let setup = setup_from_environment().unwrap_or_else(|error| refuse(&error));
         let described = (model.describe)(&setup)
             .unwrap_or_else(|error| refuse(&error.without_place().within(PARAMS_VARIABLE)));
         if let Some(how) = described.outside_assumptions.filter(|_| !described.drawn_within_assumptions) {
             eprintln!("note: {how}; the properties are checked all the same");
         }
-        ARTIFACTS.get_or_init(|| (artifacts.clone(), SystemTime::now()));
-        let target = Target::new(model, &setup, artifacts, crash).unwrap_or_else(|error| refuse(&error));
+
+        let target =
+            Target::new(model, &setup, traces, Fuzzer::LibFuzzer).unwrap_or_else(|error| refuse(&error));
         SESSION.with(|session| _ = session.set(Self { target, runs: Cell::new(0) }));
 
         let working =
@@ -106,8 +85,10 @@ impl LibFuzzer {
                 .run(input, &mut |feature| COUNTERS.0[feature as usize % COUNTER_COUNT].store(1, Relaxed));
             if let Err(report) = result {
                 eprintln!("\n{}\n\n{report}", this.target.statistics());
-                crash();
+                Fuzzer::LibFuzzer.give_up();
             }
+            // libFuzzer suspects a leak in an input that leaves more allocated than it found, and runs it again.
+            this.target.release();
             // Ctrl-C ends libFuzzer without a chance to report, so report now and then.
             let runs = this.runs.replace(this.runs.get() + 1);
             if runs >= 1 << 16 && runs.is_power_of_two() {
@@ -119,18 +100,31 @@ impl LibFuzzer {
         });
     }
 
-    /// Changes whole steps of `buffer[..size]`, and gives the new size. `None` leaves it to libFuzzer.
+    /// Changes `buffer[..size]`, and gives the new size. `None` leaves it to libFuzzer.
     pub fn mutate(buffer: &mut [u8], size: usize, most: usize, seed: u32) -> Option<usize> {
-        let mut input = buffer[..size].to_vec();
-        let framing = Self::with(|this| this.target.framing(&input));
-        mutate(&mut input, framing, &mut Rng::with_seed(seed.into()))
-            .then(|| fill(&mut buffer[..most], &input))
+        let (mut input, mut rng) = (buffer[..size].to_vec(), Rng::with_seed(seed.into()));
+        let is_changed = Self::with(|this| {
+            // libFuzzer mutates an input of its corpus five times in a row, and runs each result. The first builds
+            // on what coverage has found. Most of the others are runs of the mix.
+            if this.target.has_just_run(&input) && rng.u8(..8) > 0 {
+                input = fresh_input(&mut rng);
+                return true;
+            }
+            let framing = this.target.framing(&input);
+            mutate(&mut input, framing, &mut rng)
+        });
+        is_changed.then(|| fill(&mut buffer[..most], &input))
     }
 
     /// Joins the beginning of `first` with the end of `second` in `out`, and gives the size.
     pub fn crossover(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
+        let mut rng = Rng::with_seed(seed.into());
+        // libFuzzer asks for this as often as for a mutation, and draws again if it gets nothing.
+        if rng.u8(..16) > 0 {
+            return 0;
+        }
         let framed = Self::with(|this| [first, second].map(|input| (input, this.target.framing(input))));
-        fill(out, &crossover(framed, &mut Rng::with_seed(seed.into())))
+        fill(out, &crossover(framed, &mut rng))
     }
 }
 
@@ -170,11 +164,12 @@ extern "C" fn schedfuzz_ignore() {
     std::arch::naked_asm!("ret")
 }
 
-/// Spares AddressSanitizer a stack trace for each allocation, and 256 MB of freed memory in quarantine.
+/// Spares AddressSanitizer all but the two frames of each allocation that finding leaks needs, and 256 MB of
+/// freed memory in quarantine.
 /// `ASAN_OPTIONS` overrides this.
 #[cfg(all(fuzzing, target_os = "linux"))]
 #[allow(unsafe_code, reason = "AddressSanitizer finds its defaults by this name")]
 #[unsafe(no_mangle)]
 extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
-    c"malloc_context_size=0:quarantine_size_mb=4".as_ptr()
+    c"malloc_context_size=2:quarantine_size_mb=4".as_ptr()
 }

@@ -35,7 +35,7 @@ macro_rules! corpus_test {
 #[macro_export]
 macro_rules! assert_corpus {
     ($catalog:expr, $root:expr) => {
-        // insta must see the caller's crate, so that `cargo insta review` finds what is pending.
+        // insta finds its workspace and its settings from the crate that its macro is expanded in.
         $crate::testing::Corpus::at($root).assert(&$catalog, |name, text| {
             $crate::testing::insta::assert_snapshot!(name, text);
         })

@@ -2,7 +2,7 @@
 
 use super::{Recording, Trace};
 use crate::model::{AnyData, Check, Choose, Listed, Pid, PropertyKind, Value, growth, syntax};
-use crate::run::{Executor, Failure, catch, patience};
+use crate::run::{Executor, Failure, RUNAWAY, catch, patience};
 
 pub fn why_disabled(executor: &mut Executor, wanted: &AnyData) -> String {
     const SHOWN: usize = 12;
@@ -72,9 +72,13 @@ pub fn explain(recording: &Recording, trace: &Trace, executor: &Executor, waited
                 who(waited)
             )
         }
-        Failure::Hang => {
+        Failure::Hang | Failure::Runaway => {
             let step = executor.steps.checked_sub(1).map_or("the start", |at| &trace.steps[at].text);
-            format!("{step}, or a guard or a property after it, did not return {}", patience())
+            let limit = match failure {
+                Failure::Runaway => format!("before it had allocated over {} GiB", RUNAWAY >> 30),
+                _ => patience(),
+            };
+            format!("{step}, or a guard or a property after it, did not return {limit}")
         }
         Failure::Nondeterminism(how) => {
             format!("made again from the start, {how}. This is no verdict on the algorithm")

@@ -43,6 +43,11 @@ fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
     Error::new(format!("cannot write: {error}")).within(path.display())
 }
 
+/// An error unless a file can be written into `folder`.
+pub fn check_writable(folder: &Path) -> Result<(), Error> {
+    staged(&folder.join("test"), "test").map(drop).map_err(|error| cannot_write(folder, &error))
+}
+
 /// Replaces the file at `path` in one step: a reader, or a kill, finds the old text or the new.
 pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
     let written = staged(path, text).and_then(|file| file.persist(path).map_err(|failure| failure.error));

@@ -108,7 +108,7 @@ impl Outcome {
             Some(Failure::Refused(error)) => Self::Panic(error.to_string()),
             Some(Failure::Panic { message, .. }) => Self::Panic(message.clone()),
             Some(Failure::NoStart(choice)) => Self::Panic(format!("`{choice}` has no options")),
-            Some(Failure::Hang) => Self::Hang,
+            Some(Failure::Hang | Failure::Runaway) => Self::Hang,
             Some(Failure::Nondeterminism(_)) => Self::Nondeterminism,
             Some(Failure::Growth) => Self::Growth,
         }

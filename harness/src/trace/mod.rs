@@ -16,7 +16,9 @@ mod verify;
 mod write;
 
 pub use files::find_traces;
-pub(crate) use files::{find_files, fingerprint, plain_text, save_as, save_in, write_atomically};
+pub(crate) use files::{
+    check_writable, find_files, fingerprint, plain_text, save_as, save_in, write_atomically,
+};
 pub use format::{Entry, FORMAT, Outcome, Snippet, Trace, Verdict};
 pub(crate) use narrator::tell;
 pub(crate) use parse::{NamedMove, load_model, parse_step};

@@ -30,6 +30,13 @@ impl Recording {
         }
     }
 
+    /// Gives `found` the trace of this run, not yet verified, if it has failed.
+    pub fn tell_failure(&self, halt: Option<Halt>, found: &dyn Fn(&Trace)) {
+        if self.failure.is_some() && self.check_is_run().is_ok() {
+            found(&self.to_trace(halt));
+        }
+    }
+
     /// Names the choices by making them again. The last step is named but not made, since it is the one
     /// that may never return; a start that does not return stops at `halt`.
     pub fn to_trace(&self, halt: Option<Halt>) -> Trace {

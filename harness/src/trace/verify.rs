@@ -40,7 +40,7 @@ impl Recording {
             matches!(self.failure, Some(Failure::Undecided(_) | Failure::Growth)) && refusal.is_none();
         if !has_defect && !was_open {
             let how = match (&self.failure, refusal) {
-                (Some(Failure::Hang), None) => return Err(was_slow(model.name())),
+                (Some(Failure::Hang | Failure::Runaway), None) => return Err(was_slow(model.name())),
                 (Some(Failure::Nondeterminism(_)), _) => {
                     "this step or the next gave two results once, though not when it was replayed".into()
                 }

@@ -17,6 +17,11 @@ pub enum Defect {
     UnrulyPanic,
     Overflow,
     Hang,
+    /// A function calls itself without end, and allocates on the way.
+    Recursion,
+    /// One call allocates without end.
+    Runaway,
+    Abort,
     /// Only the first call in the process hangs, as if the machine had stalled.
     HangOnce,
     /// A result depends on the order of a hash set with two members.
@@ -68,6 +73,11 @@ impl Defect {
             Self::UnrulyPanic => panic!("{UNRULY}"),
             Self::Overflow => black_box(u64::MAX) + 1,
             Self::Hang => hang(),
+            Self::Recursion => recurse(),
+            Self::Runaway => loop {
+                std::mem::forget(black_box(vec![1u8; 2000]));
+            },
+            Self::Abort => std::process::abort(),
             Self::HangOnce if FIRST.swap(false, Relaxed) => hang(),
             Self::HashOrder => HashSet::from([0, 1]).into_iter().next().unwrap_or(0),
             Self::Counter => CALLS.fetch_add(1, Relaxed),
@@ -82,4 +92,9 @@ fn hang() -> ! {
     loop {
         std::thread::park();
     }
+}
+
+fn recurse() -> u64 {
+    let held = black_box(vec![1u8; 300]);
+    if held.is_empty() { 0 } else { recurse() + u64::from(black_box(held)[0]) }
 }

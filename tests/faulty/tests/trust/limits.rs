@@ -75,3 +75,13 @@ fn long_traces_are_read_in_linear_time() {
     let params: String = (0..100_000).map(|number| format!("p{number}: {number}.5,")).collect();
     replay(&trace("faulty", &params, "", "Pass")).exits(2).says("unknown parameter `p0`");
 }
+
+#[test]
+fn the_limits_of_a_search_hold_within_one_wide_state() {
+    // Its first state has a million successors of 2 kB each.
+    let check = "check dijkstra-k -p processes=1000 -p start=clean -p corruptions=1 --threads 2";
+    let run = |limit| Sandbox::new().run_after("ulimit -d 600000; ulimit -t 30", &format!("{check} {limit}"));
+    run("--memory 150MiB").exits(3).says("the memory limit was reached (150.0 MiB)");
+    run("--time 1s").exits(3).says("the time limit was reached");
+    run("--time 1M").exits(2).says("write `m` for minutes");
+}

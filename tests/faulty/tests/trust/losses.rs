@@ -2,6 +2,7 @@
 
 use crate::sandbox::{Ran, Sandbox, signal, together, trace};
 use schedfuzz_harness::trace::Trace;
+use std::io::{BufRead, BufReader};
 use std::process::Child;
 use std::time::Duration;
 
@@ -108,4 +109,58 @@ fn a_trace_that_somebody_has_edited_is_not_written_over() {
     sandbox.write(first.trace(), "// my notes");
     assert_ne!(sandbox.run(check).exits(1).trace(), first.trace());
     assert_eq!(sandbox.read(first.trace()), "// my notes");
+}
+
+/// Starts a campaign that would go on for an hour, and returns when it has announced its failure.
+fn campaign(sandbox: &Sandbox, setup: &str) -> Child {
+    let mut child =
+        sandbox.spawn(setup, "fuzz faulty -p defect=violation --keep-going --time 1h --threads 1");
+    let mut line = String::new();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
+    assert!(
+        line.contains("safe is violated") && line.contains(&sandbox.files("traces", "-found-")[0]),
+        "{line}"
+    );
+    child
+}
+
+#[test]
+fn a_kill_leaves_each_failure_that_has_been_found() {
+    let sandbox = Sandbox::new();
+    let mut child = campaign(&sandbox, "");
+    child.kill().unwrap();
+    assert_eq!(child.wait().unwrap().code(), None, "it ended before the kill");
+    sandbox.run("replay traces").exits(0).says("safe is violated");
+}
+
+#[test]
+fn a_run_outlives_a_hangup_under_nohup_and_reports_after_two_signals_at_once() {
+    let sandbox = Sandbox::new();
+    let mut child = campaign(&sandbox, "trap '' HUP");
+    signal(&child, "HUP");
+    let mut progress = BufReader::new(child.stderr.as_mut().unwrap()).lines();
+    assert!(progress.next().unwrap().unwrap().starts_with("fuzzing: "));
+    let twice = format!("kill -s TERM {0}; kill -s TERM {0}", child.id());
+    sandbox.command("sh").args(["-c", &twice]).status().unwrap();
+    Ran::of(child, "fuzz").exits(1).says("safe is violated");
+    assert_eq!(sandbox.files("traces", "-found-"), [""; 0]);
+}
+
+#[test]
+fn verifying_shows_progress() {
+    // A failure's start is made 25 times.
+    let sandbox = Sandbox::new();
+    let mut child = sandbox.spawn("", "fuzz faulty -p defect=violation -p pause=200 --threads 1");
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+    assert!(lines.any(|line| line.starts_with("verifying a run of")));
+    child.kill().and_then(|()| child.wait()).unwrap();
+}
+
+#[test]
+fn a_shard_that_could_not_leave_its_summary_does_not_start() {
+    let sandbox = Sandbox::new();
+    sandbox.write("file", "");
+    // The script for Slurm passes `--keep-going`, and so may its user.
+    let ran = sandbox.run("fuzz faulty --time 1h --shard 0/2 --keep-going --keep-going --out file/shards");
+    ran.exits(2).says("file/shards: cannot write");
 }

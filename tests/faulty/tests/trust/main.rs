@@ -7,6 +7,8 @@ mod accept;
 mod cargo_test;
 mod cases;
 mod coverage;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"))]
+mod crashes;
 mod defects;
 mod edits;
 mod frozen;

@@ -5,7 +5,7 @@
 use std::env::var;
 
 /// The targets that are made by `fuzz_target!` of the harness, which defines `schedfuzz_ignore`.
-const SUFFIX: &str = "_sched.rs";
+const SUFFIX: &str = "sched.rs";
 
 const CALLBACKS: &str = "cmp1 cmp2 cmp4 cmp8 const_cmp1 const_cmp2 const_cmp4 const_cmp8 switch pc_indir";
 
