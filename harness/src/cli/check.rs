@@ -106,9 +106,12 @@ impl CheckArgs {
                     (reason == Interruption::Memory).then(|| format!(" ({})", ByteSize(report.memory_limit)));
                 let growth = report.growth.map(|growth| format!("; {growth}"));
                 let reason = format!("{reason}{}{}", limit.unwrap_or_default(), growth.unwrap_or_default());
-                console.line(format_args!(
-                    "incomplete: {reason}. This proves nothing beyond safety in fewer than {depth} steps"
-                ));
+                let beyond = if depth > 0 {
+                    format!(" beyond safety in fewer than {depth} steps")
+                } else {
+                    String::new()
+                };
+                console.line(format_args!("incomplete: {reason}. This proves nothing{beyond}"));
                 parts.push(json!({ "reason": reason }));
                 Status::Incomplete
             }

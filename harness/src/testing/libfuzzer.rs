@@ -32,6 +32,8 @@ thread_local! {
 pub struct LibFuzzer {
     target: Target,
     runs: Cell<u64>,
+    /// How many of the runs were made from inputs of the corpus.
+    mutants: Cell<u64>,
 }
 
 impl Drop for LibFuzzer {
@@ -63,7 +65,7 @@ impl LibFuzzer {
 
         let target =
             Target::new(model, &setup, traces, Fuzzer::LibFuzzer).unwrap_or_else(|error| refuse(&error));
-        SESSION.with(|session| _ = session.set(Self { target, runs: Cell::new(0) }));
+        SESSION.with(|session| _ = session.set(Self { target, runs: Cell::new(0), mutants: Cell::new(0) }));
 
         let working =
             arguments.iter().find(|word| !word.starts_with('-')).map(Path::new).filter(|path| path.is_dir());
@@ -104,12 +106,14 @@ impl LibFuzzer {
     pub fn mutate(buffer: &mut [u8], size: usize, most: usize, seed: u32) -> Option<usize> {
         let (mut input, mut rng) = (buffer[..size].to_vec(), Rng::with_seed(seed.into()));
         let is_changed = Self::with(|this| {
-            // libFuzzer mutates an input of its corpus five times in a row, and runs each result. The first builds
-            // on what coverage has found. Most of the others are runs of the mix.
-            if this.target.has_just_run(&input) && rng.u8(..8) > 0 {
+            // libFuzzer mutates an input of its corpus up to five times in a row, and runs each result. Only the
+            // first builds on what coverage has found, so the others are runs of the mix. So are most of the first
+            // ones early on, when every run reaches something new and ends its row.
+            if this.target.has_just_run(&input) || 4 * this.mutants.get() >= this.runs.get() {
                 input = fresh_input(&mut rng);
                 return true;
             }
+            this.mutants.set(this.mutants.get() + 1);
             let framing = this.target.framing(&input);
             mutate(&mut input, framing, &mut rng)
         });

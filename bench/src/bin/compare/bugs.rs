@@ -12,6 +12,9 @@ const DEEP: f64 = 10_000.0;
 /// Stateright's cap is in steps: this many for each second that the others get.
 const STATERIGHT_RATE: u64 = 5_000_000;
 
+/// The seconds that one try of `cargo fuzz` may take.
+const LIBFUZZER_CAP: u64 = 60;
+
 /// The seeded faults of TQGMX: the name, the property that is hunted, and the order of the queue.
 const FAULTS: &[(&str, &str, &str)] = &[
     ("no-group-check", "safety", "fcfs"),
@@ -124,7 +127,7 @@ fn measure(tools: &Tools, Bug { name, model, property, params, stateright }: Bug
     });
     let libfuzzer = WITH_TARGET.contains(&model).then(|| {
         hunt(|seed| {
-            let words = format!("-seed={seed} -max_total_time={cap} -print_funcs=0");
+            let words = format!("-seed={seed} -max_total_time={LIBFUZZER_CAP} -print_funcs=0");
             Effort::of_libfuzzer(&mut tools.libfuzzer(model, &words, &format!("{params} --only {property}")))
         })
     });
@@ -162,16 +165,24 @@ fn print_ratios(rows: &[Row]) {
     let shrunk = format!("shrunk length, median of {SHRUNK_SEEDS}");
     table::begin(
         "bugs: the mix beside the others",
-        &["fault", "Stateright / mix, steps", "Stateright / mix, time", "mix / uniform, steps", &shrunk],
+        &[
+            "fault",
+            "Stateright / mix, steps",
+            "Stateright / mix, time",
+            "mix / uniform, steps",
+            "cargo fuzz / mix, steps",
+            &shrunk,
+        ],
     );
     let (mut deep, mut worst) = (Vec::new(), 0.0_f64);
-    for Row { name, strategies: [mix, uniform, ..], stateright, lengths, .. } in rows {
+    for Row { name, strategies: [mix, uniform, ..], libfuzzer, stateright, lengths } in rows {
         let gains = stateright.map(|theirs| [theirs.steps / mix.steps, theirs.seconds / mix.seconds]);
         deep.extend(gains.filter(|_| stateright.is_some_and(|theirs| theirs.steps > DEEP)));
         worst = worst.max(mix.steps / uniform.steps);
         let [steps, seconds] = gains.map_or(["-".into(), "-".into()], |gains| gains.map(ratio));
+        let guided = libfuzzer.map_or("-".into(), |theirs| ratio(theirs.steps / mix.steps));
         let length = if lengths.is_empty() { "-".into() } else { count(median(lengths.iter().copied())) };
-        table::row(&[name.to_string(), steps, seconds, ratio(mix.steps / uniform.steps), length]);
+        table::row(&[name.to_string(), steps, seconds, ratio(mix.steps / uniform.steps), guided, length]);
     }
     println!("\nThe worst ratio of the mix to uniform is {}.", ratio(worst));
     if !deep.is_empty() {
