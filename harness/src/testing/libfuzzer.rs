@@ -106,10 +106,9 @@ impl LibFuzzer {
     pub fn mutate(buffer: &mut [u8], size: usize, most: usize, seed: u32) -> Option<usize> {
         let (mut input, mut rng) = (buffer[..size].to_vec(), Rng::with_seed(seed.into()));
         let is_changed = Self::with(|this| {
-            // libFuzzer mutates an input of its corpus up to five times in a row, and runs each result. Only the
-            // first builds on what coverage has found, so the others are runs of the mix. So are most of the first
-            // ones early on, when every run reaches something new and ends its row.
-            if this.target.has_just_run(&input) || 4 * this.mutants.get() >= this.runs.get() {
+            // libFuzzer mutates an input of its corpus up to five times in a row, and only the first builds on what
+            // coverage has found. Such runs are long, so they are kept to one in eight. The rest are the mix's.
+            if this.target.has_just_run(&input) || 8 * this.mutants.get() >= this.runs.get() {
                 input = fresh_input(&mut rng);
                 return true;
             }
@@ -124,7 +123,7 @@ impl LibFuzzer {
     pub fn crossover(first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
         let mut rng = Rng::with_seed(seed.into());
         // libFuzzer asks for this as often as for a mutation, and draws again if it gets nothing.
-        if rng.u8(..16) > 0 {
+        if rng.u8(..32) > 0 {
             return 0;
         }
         let framed = Self::with(|this| [first, second].map(|input| (input, this.target.framing(input))));
