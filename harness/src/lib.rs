@@ -10,9 +10,6 @@
 //! it the whole command line, [`fuzz_target!`] a cargo-fuzz target, and [`bolero_test!`] and
 //! [`corpus_test!`] its tests. From code, call [`fuzz::fuzz`], [`check::check`] and [`shrink::shrink`].
 
-// The template of `schedfuzz new` is compiled here, and names this crate as a user does.
-extern crate self as schedfuzz_harness;
-
 pub mod catalog;
 pub mod check;
 pub mod cli;

@@ -1,23 +1,14 @@
 //! `new`
 
 use super::{Console, Status};
-use crate::model::{DynModel, Error};
-use crate::testing::Corpus;
-use crate::trace::{Trace, tell, write_atomically};
+use crate::model::Error;
+use crate::trace::write_atomically;
 use serde_json::json;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-/// The new crate's protocol is compiled here too, so that its first snapshot is this release's own.
-#[path = "../../template/lib.rs"]
-#[rustfmt::skip]
-mod protocol;
-
-const TRACE_PATH: &str = "corpus/election/one-candidate.ron";
-const TRACE: &str = include_str!("../../template/one-candidate.ron");
-
 /// `cargo package` leaves out a folder with a `Cargo.toml`, so the templates have other names.
-const FILES: [(&str, &str); 10] = [
+const FILES: [(&str, &str); 11] = [
     ("Cargo.toml", include_str!("../../template/manifest.toml")),
     (".cargo/config.toml", include_str!("../../template/cargo-config.toml")),
     (".gitignore", include_str!("../../template/gitignore")),
@@ -27,7 +18,9 @@ const FILES: [(&str, &str); 10] = [
     ("fuzz/Cargo.toml", include_str!("../../template/fuzz-manifest.toml")),
     ("fuzz/build.rs", include_str!("../../template/fuzz-build.rs")),
     ("fuzz/fuzz_targets/sched.rs", include_str!("../../template/sched.rs")),
-    (TRACE_PATH, TRACE),
+    ("corpus/election/one-candidate.ron", include_str!("../../template/one-candidate.ron")),
+    // The test of the tutorial sees that this is what the trace gives.
+    ("snapshots/election/one-candidate.snap", include_str!("../../template/one-candidate.snap")),
 ];
 
 /// Cargo's own folders, the crates that come with Rust, and what the new crate builds or depends on.
@@ -120,8 +113,7 @@ fn fill(root: &Path, name: &str, harness: &str) -> Result<(), Error> {
     for (path, text) in FILES {
         write_atomically(&root.join(path), &text.replace("{name}", name).replace("{harness}", harness))?;
     }
-    let story = tell(&DynModel::new(protocol::ElectionModel::default()), &Trace::parse(TRACE)?)?;
-    Corpus::at(root).snapshot_of(&story, &root.join(TRACE_PATH)).write()
+    Ok(())
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use crate::catalog::Catalog;
 use crate::model::Error;
 use crate::render::{self, Styling, printable};
-use crate::trace::{Story, Trace, find_traces, write_atomically};
+use crate::trace::{Trace, find_traces, write_atomically};
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -60,12 +60,9 @@ impl Corpus {
 
     /// The snapshot that `trace`, which is kept at `path` in this corpus, gives now.
     pub fn snapshot(&self, catalog: &Catalog, trace: &Trace, path: &Path) -> Result<Snapshot, Error> {
-        Ok(self.snapshot_of(&catalog.story(trace)?, path))
-    }
-
-    pub(crate) fn snapshot_of(&self, story: &Story, path: &Path) -> Snapshot {
-        let text = render::text(story, Styling::Plain);
-        Snapshot { path: self.snapshot_path(path), text, as_recorded: story.ending.as_recorded }
+        let story = catalog.story(trace)?;
+        let text = render::text(&story, Styling::Plain);
+        Ok(Snapshot { path: self.snapshot_path(path), text, as_recorded: story.ending.as_recorded })
     }
 
     /// Replays every trace, and gives each snapshot's name and text to `compare`, which calls insta.
