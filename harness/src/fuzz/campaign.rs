@@ -63,8 +63,8 @@ struct Campaign<S> {
     search: RwLock<S>,
     total: Mutex<Results>,
     found: OnFailure,
-    /// The failures that `found` has been given.
-    told: Mutex<Vec<Failure>>,
+    /// The runs that `found` has been given.
+    told: Mutex<Vec<Recording>>,
     stop: AtomicBool,
     /// Whether an earlier epoch has left a run undecided. Looking into a wait is costly, and one such is enough.
     has_undecided: AtomicBool,
@@ -87,6 +87,10 @@ fn property_of(run: &Recording) -> Option<PropertyId> {
     run.failure.as_ref().and_then(Failure::property)
 }
 
+fn is_same_bug(one: &Recording, other: &Recording) -> bool {
+    one.failure.as_ref().zip(other.failure.as_ref()).is_some_and(|(one, other)| one.same_bug(other))
+}
+
 /// Adds those of the `new` runs that are the first for their property.
 fn keep_first(runs: &mut Vec<Recording>, new: impl IntoIterator<Item = Recording>) {
     for run in new {
@@ -99,10 +103,7 @@ fn keep_first(runs: &mut Vec<Recording>, new: impl IntoIterator<Item = Recording
 impl Results {
     /// Keeps the shortest run for each distinct failure, and of those the first.
     fn note(&mut self, run: Recording) {
-        let same = |known: &&mut Recording| {
-            known.failure.as_ref().zip(run.failure.as_ref()).is_some_and(|(a, b)| a.same_bug(b))
-        };
-        match self.failures.iter_mut().find(same) {
+        match self.failures.iter_mut().find(|known| is_same_bug(known, &run)) {
             Some(known) if run.tape.len() < known.tape.len() => *known = run,
             Some(_) => {}
             None => self.failures.push(run),
@@ -166,6 +167,8 @@ pub fn run(
             .map(|stall| stall.halt.clone())
             .filter(|halt| run.failure.as_ref() == Some(&halt.failure))
     };
+    // A stall leaves its epoch unmerged, and what has been announced must not go with it.
+    lock(&campaign.told).iter().for_each(|run| total.note(run.clone()));
     total.failures.iter().for_each(|run| campaign.tell(run, halt_of(run)));
     let verify = |run: Recording| {
         control.report(format_args!("verifying a run of {} steps", HumanCount(run.tape.len() as u64)));
@@ -267,9 +270,9 @@ impl<S: Objective> Campaign<S> {
 
     /// Hands on the failure of `run`, unless one like it has been.
     fn tell(&self, run: &Recording, halt: Option<Halt>) {
-        let (Some(failure), mut told) = (&run.failure, lock(&self.told)) else { return };
-        if !told.iter().any(|known| known.same_bug(failure)) {
-            told.push(failure.clone());
+        let mut told = lock(&self.told);
+        if !told.iter().any(|known| is_same_bug(known, run)) {
+            told.push(run.clone());
             drop(told);
             run.tell_failure(halt, &*self.found);
         }
