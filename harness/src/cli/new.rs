@@ -111,7 +111,10 @@ fn path_dependency(folder: &Path) -> Result<String, Error> {
 
 fn fill(root: &Path, name: &str, harness: &str) -> Result<(), Error> {
     for (path, text) in FILES {
-        write_atomically(&root.join(path), &text.replace("{name}", name).replace("{harness}", harness))?;
+        // In Rust, the same braces are a format string's.
+        let filled =
+            path.ends_with("Cargo.toml").then(|| text.replace("{name}", name).replace("{harness}", harness));
+        write_atomically(&root.join(path), filled.as_deref().unwrap_or(text))?;
     }
     Ok(())
 }
@@ -119,6 +122,15 @@ fn fill(root: &Path, name: &str, harness: &str) -> Result<(), Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_new_crate_has_the_build_script_of_this_one() {
+        let root = tempfile::tempdir().unwrap();
+        fill(root.path(), "mine", "\"1\"").unwrap();
+        let read = |path| std::fs::read_to_string(root.path().join(path)).unwrap();
+        assert_eq!(read("fuzz/build.rs"), include_str!("../../template/fuzz-build.rs"));
+        assert!(read("fuzz/Cargo.toml").contains("mine-fuzz"));
+    }
 
     #[test]
     fn no_crate_depends_on_a_folder_in_cargos_cache() {
