@@ -22,6 +22,8 @@ pub enum Defect {
     /// One call allocates without end.
     Runaway,
     Abort,
+    /// A destructor panics while the planted panic unwinds.
+    DoublePanic,
     /// Only the first call in the process hangs, as if the machine had stalled.
     HangOnce,
     /// A result depends on the order of a hash set with two members.
@@ -77,6 +79,10 @@ impl Defect {
             Self::Runaway => loop {
                 std::mem::forget(black_box(vec![1u8; 2000]));
             },
+            Self::DoublePanic => {
+                let _dropped = PanicsOnDrop;
+                panic!("the planted panic")
+            }
             Self::Abort => std::process::abort(),
             Self::HangOnce if FIRST.swap(false, Relaxed) => hang(),
             Self::HashOrder => HashSet::from([0, 1]).into_iter().next().unwrap_or(0),
@@ -97,4 +103,12 @@ fn hang() -> ! {
 fn recurse() -> u64 {
     let held = black_box(vec![1u8; 300]);
     if held.is_empty() { 0 } else { recurse() + u64::from(black_box(held)[0]) }
+}
+
+struct PanicsOnDrop;
+
+impl Drop for PanicsOnDrop {
+    fn drop(&mut self) {
+        panic!("the second panic");
+    }
 }

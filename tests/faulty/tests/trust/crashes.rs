@@ -4,8 +4,9 @@ use crate::defects::SEARCHES;
 use crate::sandbox::{Sandbox, together};
 
 #[test]
-fn an_overflow_of_the_stack_or_an_abort_is_named_with_its_schedule() {
-    let defects = [("recursion", "endless recursion"), ("abort", "it aborts")];
+fn a_crash_is_named_with_its_schedule() {
+    let defects =
+        [("recursion", "endless recursion"), ("abort", "it aborts"), ("double-panic", "the planted panic")];
     let cases =
         defects.into_iter().flat_map(|defect| ["start", "step", "invariant"].map(|place| (defect, place)));
     together(
