@@ -7,7 +7,6 @@ use crate::model::{DynModel, Error, params};
 use crate::run::Control;
 use crate::shrink::{adapt, shrink_trace};
 use crate::trace::{Outcome, Setup, Trace, Verdict, Verified, load_model, replay};
-use std::sync::Arc;
 
 /// The effort of each search. It is counted in runs and states, so that the answer is the same on every machine.
 const CUTS: usize = 16;
@@ -80,17 +79,14 @@ impl<'a> Hunt<'a> {
     }
 
     fn fuzz(&self, setup: &Setup, runs: u64) -> Result<Option<Verified>, Error> {
-        let options = FuzzOptions { runs: Some(runs), ..FuzzOptions::default() };
-        let mut report = fuzz_model(&self.default, setup, &options, self.control, Arc::new(|_| ()))?;
+        let fuzz = |keep_going| {
+            let options = FuzzOptions { runs: Some(runs), keep_going, ..FuzzOptions::default() };
+            fuzz_model(&self.default, setup, &options, self.control, None)
+        };
+        let mut report = fuzz(false)?;
         // Another failure may stand in the way.
         if report.failures.iter().any(|found| !self.is_wanted(found) && found.trace.outcome.can_shrink()) {
-            report = fuzz_model(
-                &self.default,
-                setup,
-                &FuzzOptions { keep_going: true, ..options },
-                self.control,
-                Arc::new(|_| ()),
-            )?;
+            report = fuzz(true)?;
         }
         Ok(report.failures.into_iter().chain(report.undecided).find(|found| self.is_wanted(found)))
     }

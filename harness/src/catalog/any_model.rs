@@ -77,7 +77,7 @@ impl AnyModel {
         watched(move |pulse, halt| {
             let mut runner = this.byte_runner(&setup, pulse)?;
             runner.rerun(&input, halt);
-            runner.last_trace(&|_| ())
+            runner.last_trace(None)
         })?
     }
 

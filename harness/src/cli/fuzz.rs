@@ -79,7 +79,7 @@ impl FuzzArgs {
             &setup,
             &options,
             &control,
-            Arc::new(move |trace| found.save(trace)),
+            Some(Arc::new(move |trace| found.save(trace))),
         )?;
         let search_seconds = report.searched.as_secs_f64();
         let findings: Vec<_> =

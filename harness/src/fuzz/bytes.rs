@@ -192,10 +192,12 @@ impl ByteRunner {
     }
 
     /// The verified trace of the input that was run last. If it has failed, `found` gets the trace before that.
-    pub fn last_trace(&self, found: &dyn Fn(&Trace)) -> Result<Verified, Error> {
+    pub fn last_trace(&self, found: Option<&dyn Fn(&Trace)>) -> Result<Verified, Error> {
         self.runner.instance.defect.get().cloned().map_or(Ok(()), Err)?;
         let (run, halt) = (self.runner.recording(self.failure.clone()), self.runner.executor.halt.clone());
-        run.tell_failure(halt.clone(), found);
+        if let Some(found) = found {
+            run.tell_failure(halt.clone(), found);
+        }
         run.verify(halt)
     }
 

@@ -40,7 +40,7 @@ pub trait Objective: Send + Sync + 'static {
     }
 }
 
-/// What a [`Objective`] is given for one run.
+/// What an [`Objective`] is given for one run.
 pub struct Job<'a> {
     pub instance: &'a Instance,
     /// The number of the run in its shard.
@@ -62,8 +62,8 @@ struct Campaign<S> {
     options: FuzzOptions,
     search: RwLock<S>,
     total: Mutex<Results>,
-    found: OnFailure,
-    /// The runs that `found` has been given.
+    found: Option<OnFailure>,
+    /// The first run that was seen to have each distinct failure.
     told: Mutex<Vec<Recording>>,
     stop: AtomicBool,
     /// Whether an earlier epoch has left a run undecided. Looking into a wait is costly, and one such is enough.
@@ -116,7 +116,7 @@ pub fn run(
     search: impl Objective,
     options: &FuzzOptions,
     control: &Control,
-    found: OnFailure,
+    found: Option<OnFailure>,
 ) -> Result<FuzzReport, Error> {
     let pulses: Vec<Arc<Pulse>> = (0..thread_count(options.threads)?).map(|_| Arc::default()).collect();
     let campaign = Arc::new(Campaign {
@@ -274,7 +274,9 @@ impl<S: Objective> Campaign<S> {
         if !told.iter().any(|known| is_same_bug(known, run)) {
             told.push(run.clone());
             drop(told);
-            run.tell_failure(halt, &*self.found);
+            if let Some(found) = &self.found {
+                run.tell_failure(halt, &**found);
+            }
         }
     }
 

@@ -124,7 +124,7 @@ pub struct FuzzReport {
 
 /// Runs random schedules of the instance that `setup` describes.
 pub fn fuzz<M: Model>(setup: &Setup, options: &FuzzOptions, control: &Control) -> Result<FuzzReport, Error> {
-    fuzz_model(&DynModel::new(M::default()), setup, options, control, Arc::new(|_| ()))
+    fuzz_model(&DynModel::new(M::default()), setup, options, control, None)
 }
 
 /// Gets each distinct failure before it is verified, and with `keep_going` the moment that it is found.
@@ -135,7 +135,7 @@ pub(crate) fn fuzz_model(
     setup: &Setup,
     options: &FuzzOptions,
     control: &Control,
-    found: OnFailure,
+    found: Option<OnFailure>,
 ) -> Result<FuzzReport, Error> {
     let mut instance = setup.resolve(default, Purpose::Draw)?;
     let defect = instance.defect.clone();

@@ -187,7 +187,7 @@ fn report(model: &AnyModel, runner: &ByteRunner, folder: &Path, fuzzer: Fuzzer) 
     let status = StatusLine::start();
     let unverified = Unverified::new(folder, &status);
     status.set("verifying a failure");
-    let report = runner.last_trace(&|trace| unverified.save(trace)).map(|raw| {
+    let report = runner.last_trace(Some(&|trace| unverified.save(trace))).map(|raw| {
         let shown = status.clone();
         let control = Control::reporting(move |line| shown.set(line));
         if fuzzer == Fuzzer::LibFuzzer {
