@@ -32,7 +32,9 @@ pub fn read<T: DeserializeOwned + Serialize>(text: &str) -> Result<T, ron::Error
         reader.end().map(|()| value)
     };
     let value = lenient(text);
-    refuse_ignored(text, value.as_ref().map(Value::of), &|text| lenient(text).map(|it| Value::of(&it)))?;
+    if text.contains(':') {
+        refuse_ignored(text, value.as_ref().map(Value::of), &|text| lenient(text).map(|it| Value::of(&it)))?;
+    }
     value
 }
 
@@ -53,7 +55,7 @@ fn keys(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// An error if `read`, which makes `value` of `text`, passes over a field.
 ///
 /// serde refuses a field that it knows if that comes twice, so each doubtful one is tried twice. A second
-/// deserializer such as `serde_ignored` would take a third of the time of every rebuild of a model.
+/// deserializer such as `serde_ignored` would be a third of the code that a model's crate compiles.
 fn refuse_ignored(
     text: &str,
     value: Result<Value, &ron::Error>,

@@ -1,7 +1,7 @@
 //! The messages in unordered channels.
 
 use crate::model::{Data, Envelope, Limit, Pid, Taken, stable_hash};
-use indexmap::{Equivalent, IndexMap, map::Entry};
+use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 
 /// A multiset of messages. Sending and receiving take constant time.
@@ -38,6 +38,10 @@ impl<Msg> Bag<Msg> {
         all
     }
 
+    pub fn len(&self) -> usize {
+        self.copies.values().map(|more| 1 + more.len()).sum()
+    }
+
     /// How many distinct messages there are.
     pub fn distinct(&self) -> usize {
         self.copies.len()
@@ -68,9 +72,9 @@ impl<Msg: Data + Ord> Bag<Msg> {
     pub fn insert(&mut self, envelope: Envelope<Msg>) {
         *self.length(&envelope) += 1;
         self.sum = self.sum.wrapping_add(stable_hash(&envelope));
-        match self.copies.entry(envelope.clone()) {
-            Entry::Occupied(more) => more.into_mut().push(envelope),
-            Entry::Vacant(place) => _ = place.insert(Vec::new()),
+        match self.copies.get_mut(&envelope) {
+            Some(more) => more.push(envelope),
+            None => _ = self.copies.insert(envelope, Vec::new()),
         }
     }
 

@@ -60,6 +60,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
         let liveness = (0..P::PROPERTIES.len()).filter(|at| P::PROPERTIES[*at].kind.is_liveness());
         let liveness: PropertySet = liveness.map(PropertyId::new).collect();
+        if liveness.is_empty() {
+            return false;
+        }
         let mut check = Check::new(P::PROPERTIES, liveness, nodes.len());
         let count = |all: &[P::Node], node: &P::Node| all.iter().filter(|other| *other == node).count();
         let mut marks = |nodes: &[P::Node], transit| -> Vec<Mark> {
@@ -74,8 +77,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             );
             check.marks.clone()
         };
-        !liveness.is_empty()
-            && (nodes.iter().all(|node| count(nodes, node) == count(&old.nodes, node))
-                || marks(&old.nodes, old_transit) != marks(nodes, transit))
+        nodes.iter().all(|node| count(nodes, node) == count(&old.nodes, node))
+            || marks(&old.nodes, old_transit) != marks(nodes, transit)
     }
 }

@@ -156,9 +156,9 @@ impl<Msg: std::fmt::Debug> std::fmt::Debug for Transit<Msg> {
 
 impl<Msg: Serialize> Serialize for Transit<Msg> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut all = self.iter();
-        let mut list = serializer.serialize_seq(Some(all.clone().count()))?;
-        all.try_for_each(|envelope| list.serialize_element(envelope))?;
+        let length = self.bag.as_ref().map_or_else(|| self.queues.len(), |bag| bag.len());
+        let mut list = serializer.serialize_seq(Some(length))?;
+        self.iter().try_for_each(|envelope| list.serialize_element(envelope))?;
         list.end()
     }
 }
