@@ -5,6 +5,7 @@ use crate::catalog::{AnyModel, Finding};
 use crate::model::Error;
 use crate::render::{StatusLine, Styling, printable};
 use crate::run::Control;
+use crate::trace::Trace;
 use serde_json::{Map, Value, json};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -49,6 +50,11 @@ impl Console {
             insists.store(true, Relaxed);
         });
         control
+    }
+
+    /// Shows that `trace` is being replayed, until the next output.
+    pub fn replaying(&self, trace: &Trace) {
+        self.status.set(format_args!("replaying {} steps", trace.steps.len()));
     }
 
     pub fn seconds(&self) -> f64 {

@@ -38,7 +38,7 @@ impl SaveArgs {
         let in_file = |error: Error| error.within(self.path.display());
         let folder = plain_name(catalog.model_of(&trace).map_err(in_file)?.name)?;
         let target = corpus.traces().join(folder).join(format!("{name}.ron"));
-        console.status.set(format_args!("replaying {} steps", trace.steps.len()));
+        console.replaying(&trace);
         let snapshot = corpus.snapshot(catalog, &trace, &target).map_err(in_file)?;
         if !snapshot.as_recorded {
             return Err(in_file(Error::new(

@@ -97,7 +97,7 @@ impl MergeArgs {
         };
         let trace = Trace::parse(&failure.trace).map_err(in_summary)?;
         let model = catalog.model_of(&trace).map_err(in_summary)?;
-        console.status.set(format_args!("replaying {} steps", trace.steps.len()));
+        console.replaying(&trace);
         let mut ending = (model.replay)(&trace).map_err(in_summary)?;
         if trace.outcome == Outcome::Nondeterminism && !ending.as_recorded {
             // A rare difference need not show again, and the shard has seen it.

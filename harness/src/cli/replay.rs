@@ -47,7 +47,7 @@ impl ReplayArgs {
 
     fn replay(&self, catalog: &Catalog, console: &Console, path: &Path) -> Result<(Status, Value), Error> {
         let trace = self.source.load(catalog, path)?;
-        console.status.set(format_args!("replaying {} steps", trace.steps.len()));
+        console.replaying(&trace);
         let ending = catalog.replay(&trace).map_err(|error| error.within(path.display()))?;
         let verdict = Status::from(ending.outcome.verdict());
         let (status, remark) = match (self.source.is_artifact(path), ending.as_recorded) {

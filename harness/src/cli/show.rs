@@ -26,7 +26,7 @@ pub struct ShowArgs {
 impl ShowArgs {
     pub fn run(self, catalog: &Catalog, console: &Console) -> Result<Status, Error> {
         let trace = self.source.load(catalog, &self.path)?;
-        console.status.set(format_args!("replaying {} steps", trace.steps.len()));
+        console.replaying(&trace);
         let story = catalog.story(&trace).map_err(|error| error.within(self.path.display()))?;
         if console.wants_json() {
             let mut text = Vec::new();
