@@ -14,6 +14,7 @@ pub mod catalog;
 pub mod check;
 pub mod cli;
 pub mod fuzz;
+pub mod linearizability;
 pub mod model;
 pub mod network;
 pub mod render;
@@ -33,10 +34,10 @@ pub use shared_memory::{Shared, SharedMemory};
 
 /// What writing an algorithm takes.
 pub mod prelude {
-    pub use crate::network::{Channels, Envelope, Inputs, Links, View};
+    pub use crate::network::{Channels, Envelope, File, Inputs, Links, Moved, View};
     pub use crate::{
-        Algorithm, Catalog, Check, Choose, Daemon, Draw, Io, Model, Moves, Network, Pid, Property, Protocol,
-        Set, Shared, SharedMemory, models, properties,
+        Algorithm, Catalog, Check, Choose, Daemon, Draw, Io, Model, Moves, Network, Pid, Property,
+        PropertyId, Protocol, Set, Shared, SharedMemory, models, properties,
     };
     pub use serde::{Deserialize, Serialize};
 }

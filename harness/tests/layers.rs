@@ -3,8 +3,9 @@
 use std::path::Path;
 
 /// A folder may use only those of earlier layers.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["model"],
+    &["linearizability"],
     &["shared_memory", "network"],
     &["run"],
     &["trace"],

@@ -1,11 +1,11 @@
 //! Whether a component has a fair loop, and a short one.
 
 use super::graph::{Flags, Hop, StateGraph};
-use super::space::each_step;
+use super::space::{each_edge, each_step};
 use super::store::{Reader, StateId};
 use super::worker::Worker;
 use crate::model::{TaskName, Tasks};
-use crate::run::{LoopJudge, Moment};
+use crate::run::{Executor, LoopJudge, Moment};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use std::sync::Arc;
@@ -25,17 +25,25 @@ impl Walker<'_> {
         let (graph, fired) = (self.graph, self.graph.flags(id).has(Flags::FIRED));
         self.worker.load(self.reader.key(id));
         let executor = &mut self.worker.executor;
+        let faults = executor.faults().end;
+        let moves = if fired { executor.timers().end } else { faults };
         executor.timers();
         let (tasks, mut steps, mut edges) =
             (Arc::new(executor.machine.tasks()), Vec::new(), graph.targets(id).enumerate());
-        each_step(executor, fired, |executor, step, _| {
+        let mut visit = |executor: &Executor, step: &[u32]| {
             let (edge, target) = edges.next().expect("a state has the steps that it had");
             steps.extend(
                 inside(target)
                     .then(|| (Hop { edge, target }, Moment::new(executor, Arc::clone(&tasks), step))),
             );
             true
-        });
+        };
+        // Only a step that chooses has several edges, and it takes a rehearsal to find those.
+        if graph.edges(id).len() == moves {
+            each_step(executor, fired, |executor, step, _| visit(executor, step));
+        } else {
+            each_edge(executor, fired, visit);
+        }
         (tasks, steps)
     }
 

@@ -22,7 +22,7 @@ pub enum Interruption {
     States,
     /// One state has grown larger than 256 MiB.
     Growth,
-    /// The daemon has over a million ways to step from one state.
+    /// The daemon, or the choices of a step, give over a million ways to step from one state.
     Breadth,
 }
 
@@ -33,7 +33,7 @@ impl fmt::Display for Interruption {
             Self::Time => "the time limit was reached",
             Self::Signal => "it was interrupted",
             Self::States => "there are too many states to number",
-            Self::Breadth => "one state has over a million steps; try fewer processes, or `fuzz`",
+            Self::Breadth => "one state has over a million steps; try fewer processes or options, or `fuzz`",
             Self::Growth => "one state has grown past 256 MiB; bound it in the model",
         })
     }

@@ -5,9 +5,10 @@
 
 use super::memo::Memo;
 use super::space::{Landing, Space, Successors, Trouble, append_key, unfit};
-use crate::model::{Check, Limit, Machine, Mark, Pid};
+use crate::model::{Check, Limit, Machine, Mark, Overflow, Pid, Set};
 use crate::network::{
-    Action, Arrival, Components, Damage, Input, Lanes, Links, Reaction, Store, each_fault, route,
+    Action, Arrival, Components, Damage, Downfall, Input, Lanes, Links, Reaction, Status, Store, Targets,
+    each_fault, route,
 };
 use rustc_hash::FxHashMap;
 use std::marker::PhantomData;
@@ -81,7 +82,6 @@ impl<T> Lists<T> {
 #[derive(Default)]
 struct Enabled {
     inputs: Lists<Input>,
-    restarts: Lists<u32>,
     arrivals: Lists<Arrival>,
 }
 
@@ -92,7 +92,11 @@ struct Memos {
     reactions: Memo<Reaction>,
     /// By outbox or ghost, and what is sent.
     posted: Memo<u32>,
-    watched: Memo<u32>,
+    watched: Memo<(u32, bool)>,
+    /// By process, and then by ghost and node. It is empty once the protocol is known to observe nothing.
+    observed: Vec<Memo<Option<u32>>>,
+    /// By event.
+    torn: Memo<u32>,
     /// By process and outbox.
     fitting: Memo<bool>,
     /// By status and its new damage.
@@ -100,16 +104,21 @@ struct Memos {
 }
 
 pub struct Memoized<L> {
-    components: Arc<dyn Components>,
+    pub components: Arc<dyn Components>,
     links: Links,
+    can_fail: Set,
+    /// By process, the event of its restart.
+    restarts: Vec<u32>,
     enabled: Vec<Enabled>,
     memos: Memos,
     /// Whether the protocol may have a bound of its own.
     has_bound: bool,
     /// The state last turned to, and its status.
     row: Vec<u32>,
-    status: (u32, Damage, bool),
+    status: (u32, Status),
     scratch: Vec<u32>,
+    /// The moves of that state, if a process can go down in the middle of one.
+    regular: Vec<Action<Arrival, u32>>,
     lane: PhantomData<L>,
 }
 
@@ -117,12 +126,15 @@ impl<L: Lane> Memoized<L> {
     pub fn new(components: Arc<dyn Components>, processes: usize) -> Self {
         Self {
             links: components.links(),
+            can_fail: components.can_fail(),
+            restarts: Pid::all(processes).map(|me| components.restart(me)).collect(),
+            regular: Vec::new(),
             components,
             enabled: (0..processes).map(|_| Enabled::default()).collect(),
-            memos: Memos::default(),
+            memos: Memos { observed: (0..processes).map(|_| Memo::default()).collect(), ..Memos::default() },
             has_bound: true,
             row: vec![0; Lanes::count(processes)],
-            status: (u32::MAX, Damage::default(), false),
+            status: (u32::MAX, Status::default()),
             scratch: vec![0; Lanes::count(processes)],
             lane: PhantomData,
         }
@@ -132,9 +144,20 @@ impl<L: Lane> Memoized<L> {
     fn turn_to(&mut self, key: &[u64]) {
         widen::<L>(bytemuck::cast_slice(key), &mut self.row);
         if self.status.0 != self.row[Lanes::STATUS] {
-            let (damage, is_calm) = self.components.status(self.row[Lanes::STATUS]);
-            self.status = (self.row[Lanes::STATUS], damage, is_calm);
+            self.status = (self.row[Lanes::STATUS], self.components.status(self.row[Lanes::STATUS]));
         }
+    }
+
+    /// [`Space::store`], also for a state in which time passes. It may be `related` to the one last turned to.
+    pub fn append(&mut self, machine: &mut dyn Machine, related: bool, marks: &[Mark], key: &mut Vec<u64>) {
+        if !marks.is_empty() {
+            unfit();
+        }
+        self.scratch.copy_from_slice(&self.row);
+        self.components.store(machine.slot(), &mut self.scratch, related);
+        let start = key.len();
+        key.resize(start + (self.scratch.len() * size_of::<L>()).div_ceil(8), 0);
+        narrow::<L>(&self.scratch, bytemuck::cast_slice_mut(&mut key[start..]));
     }
 }
 
@@ -156,6 +179,8 @@ struct Numbers<'a, L> {
     scratch: &'a mut [u32],
     check: &'a mut Check,
     trouble: &'a mut Option<Trouble>,
+    /// The way in which the handler goes, unless it is 0 for the first. The handler leaves the next one here.
+    way: u32,
 }
 
 impl<L: Lane> Numbers<'_, L> {
@@ -171,7 +196,7 @@ impl<L: Lane> Numbers<'_, L> {
         }
         if *has_bound {
             widen(lanes, scratch);
-            match components.within_bounds(scratch, self.damage.down) {
+            match components.within_bounds(scratch, &self.damage) {
                 Some(within) => return within,
                 None => *has_bound = false,
             }
@@ -213,19 +238,33 @@ impl<L: Lane> Store for Numbers<'_, L> {
     }
 
     #[inline(always)]
-    fn handle(&mut self, me: Pid, event: u32) -> bool {
+    fn handle(&mut self, me: Pid, event: u32, torn: bool) -> bool {
         let Self { lanes, components, memos, check, .. } = self;
         let node = lanes[Lanes::node(me)].into();
-        let Reaction { node, sent, renumbers, fails, is_erratic } = memos.reactions.get(node, event, || {
-            let reaction = components.react(me, node, event, check);
-            if check.step_marks.is_empty() { reaction } else { unfit() }
-        });
-        lanes[Lanes::node(me)] = L::of(node);
+        let event = match self.way {
+            0 if torn => memos.torn.get(event, 0, || components.torn(event)),
+            0 => event,
+            later => later,
+        };
+        let Reaction { node, sent, next_way, renumbers, mut fails, is_erratic } =
+            memos.reactions.get(node, event, || {
+                let reaction = components.react(me, node, event, check);
+                if check.step_marks.is_empty() { reaction } else { unfit() }
+            });
+        (lanes[Lanes::node(me)], self.way) = (L::of(node), next_way);
         if sent != 0 {
             let (outbox, ghost) = (lanes[Lanes::outbox(me)].into(), lanes[Lanes::GHOST].into());
             lanes[Lanes::outbox(me)] =
                 L::of(memos.posted.get(outbox, sent, || components.post(me, outbox, sent)));
-            lanes[Lanes::GHOST] = L::of(memos.watched.get(ghost, sent, || components.watch(ghost, sent)));
+            let (ghost, has_failed) = memos.watched.get(ghost, sent, || components.watch(ghost, sent, check));
+            (lanes[Lanes::GHOST], fails) = (L::of(ghost), fails | has_failed);
+        }
+        if let Some(observed) = memos.observed.get_mut(me.index()) {
+            let ghost = lanes[Lanes::GHOST].into();
+            match observed.get(ghost, node, || components.observe(ghost, me, node)) {
+                Some(ghost) => lanes[Lanes::GHOST] = L::of(ghost),
+                None => memos.observed.clear(),
+            }
         }
         if fails {
             *self.trouble = Some(if is_erratic { Trouble::Erratic } else { Trouble::Step });
@@ -248,22 +287,22 @@ impl<L: Lane> Space for Memoized<L> {
 
     fn inspect(&mut self, key: &[u64], moved: bool, check: &mut Check) {
         self.turn_to(key);
-        check.judge(moved, |check| self.components.inspect(&self.row, self.status.1.down, check));
+        check.judge(moved, |check| self.components.inspect(&self.row, &self.status.1.damage, check));
     }
 
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors) {
         self.turn_to(key);
-        let Self { links, enabled, memos, has_bound, row, status: (_, damage, is_calm), scratch, .. } = self;
-        let (components, damage, processes) = (&*self.components, *damage, Pid::all(enabled.len()));
+        let Self { links, enabled, memos, has_bound, row, scratch, regular, .. } = self;
+        let (components, Status { damage, is_calm, .. }, processes) =
+            (&*self.components, self.status.1, Pid::all(enabled.len()));
         let (node, outbox) = (|me| row[Lanes::node(me)], |me| row[Lanes::outbox(me)]);
         let timers_may_fire = damage.timeouts < links.timeouts;
-        let (mut any_owed, mut any_withheld, mut any_input) =
-            (!(damage.down | damage.cut_off).is_empty(), false, false);
+        let (mut any_owed, mut any_withheld, mut any_input) = (damage.awaits_repair(), false, false);
         for (me, enabled) in processes.clone().zip(&mut *enabled) {
+            // One that is held has a repair to wait for.
             any_owed |=
                 !enabled.arrivals.learn(outbox(me), || components.arrivals(me, outbox(me))).is_empty();
-            if damage.down.contains(me) {
-                enabled.restarts.learn(node(me), || components.restarts(me, node(me)));
+            if damage.idle().contains(me) {
                 continue;
             }
             for input in enabled.inputs.learn(node(me), || components.inputs(me, node(me))) {
@@ -275,62 +314,90 @@ impl<L: Lane> Space for Memoized<L> {
         }
         (out.moves.any_owed, out.moves.any_withheld, out.any_move) =
             (any_owed, any_withheld, any_owed | any_input);
+        let has_faults = !links.is_reliable() && !is_calm;
+        let have_disks = if has_faults && damage.allows(links, Downfall::Crash) {
+            components.have_disks(row)
+        } else {
+            Set::EMPTY
+        };
+        let targets = Targets { everyone: Set::all(enabled.len()), can_fail: self.can_fail, have_disks };
+        let may_tear = has_faults && (!have_disks.is_empty() || damage.allows(links, Downfall::Stop));
 
         // `None` only asks whether this state is within bounds.
-        let mut take = |action: Option<Action<Arrival, u32>>, is_fault: bool, out: &mut Successors| {
-            let (start, is_bounded) =
-                (out.words.len(), *has_bound || links.channel_bound != Limit::Unbounded);
-            if out.trouble.is_some() || action.is_none() && !is_bounded {
-                return true;
-            }
-            append_key(&mut out.words, key);
-            let lanes: &mut [L] = bytemuck::cast_slice_mut(&mut out.words[start..]);
-            let mut store =
-                Numbers { lanes, damage, components, memos, scratch, check, trouble: &mut out.trouble };
-            action.into_iter().for_each(|action| route(&mut store, action));
-            let within_bounds = !is_bounded || store.within_bounds(links, has_bound);
-            match action {
-                Some(_) => _ = out.end_step(Landing { is_fault, is_pruned: !within_bounds }, check),
-                None => out.words.truncate(start),
-            }
-            within_bounds
-        };
-        out.is_outside = !take(None, false, out);
+        let mut take =
+            |action: Option<Action<Arrival, u32>>, is_fault: bool, downfall, out: &mut Successors| {
+                let mut way = 0;
+                loop {
+                    let (start, is_bounded) =
+                        (out.words.len(), *has_bound || links.channel_bound != Limit::Unbounded);
+                    if out.trouble.is_some() || action.is_none() && !is_bounded {
+                        return true;
+                    }
+                    append_key(&mut out.words, key);
+                    let lanes: &mut [L] = bytemuck::cast_slice_mut(&mut out.words[start..]);
+                    let mut store = Numbers {
+                        lanes,
+                        damage,
+                        components,
+                        memos,
+                        scratch,
+                        check,
+                        trouble: &mut out.trouble,
+                        way,
+                    };
+                    action.into_iter().for_each(|action| route(&mut store, action, downfall));
+                    let within_bounds = !is_bounded || store.within_bounds(links, has_bound);
+                    way = store.way;
+                    match action {
+                        Some(_) => _ = out.end_step(Landing { is_fault, is_pruned: !within_bounds }, check),
+                        None => out.words.truncate(start),
+                    }
+                    if way == 0 || out.is_cut {
+                        return within_bounds;
+                    }
+                }
+            };
+        out.is_outside = !take(None, false, None, out);
         if out.is_outside {
             return;
         }
-        for (me, enabled) in processes.clone().zip(&*enabled).filter(|(me, _)| !damage.down.contains(*me)) {
+        regular.clear();
+        let mut make = |action| {
+            if may_tear {
+                regular.push(action);
+            }
+            take(Some(action), false, None, out);
+        };
+        for (me, enabled) in processes.clone().zip(&*enabled).filter(|(me, _)| !damage.idle().contains(*me)) {
             for input in
                 enabled.inputs.get(node(me)).iter().filter(|input| timers_may_fire || !input.is_timer)
             {
-                take(
-                    Some(if input.is_timer {
-                        Action::Timeout(me, input.event)
-                    } else {
-                        Action::Input(me, input.event)
-                    }),
-                    false,
-                    out,
-                );
+                make(if input.is_timer {
+                    Action::Timeout(me, input.event)
+                } else {
+                    Action::Input(me, input.event)
+                });
             }
         }
-        for me in damage.down.iter() {
-            enabled[me]
-                .restarts
-                .get(node(me))
-                .iter()
-                .for_each(|event| _ = take(Some(Action::Restart(me, *event)), false, out));
-        }
+        damage.crashed().iter().for_each(|me| make(Action::Restart(me, self.restarts[me])));
+        damage.paused.iter().for_each(|me| make(Action::Resume(me)));
         if !damage.cut_off.is_empty() {
-            take(Some(Action::Heal), false, out);
+            make(Action::Heal);
         }
-        let arrivals =
-            processes.zip(&*enabled).flat_map(|(me, enabled)| enabled.arrivals.get(outbox(me))).copied();
-        arrivals.clone().for_each(|arrival| {
-            _ = take(Some(Action::Deliver(arrival.from, arrival.to, arrival)), false, out)
-        });
-        if !links.is_reliable() && !*is_calm {
-            each_fault(links, &damage, enabled.len(), arrivals, |fault| _ = take(Some(fault), true, out));
+        let arrivals = processes.zip(&*enabled).flat_map(|(me, enabled)| enabled.arrivals.get(outbox(me)));
+        let arrivals = arrivals.filter(|it| !damage.holds(it.from, it.to)).map(|it| (it.from, it.to, *it));
+        arrivals.clone().for_each(|(from, to, arrival)| make(Action::Deliver(from, to, arrival)));
+        if has_faults {
+            each_fault(links, &damage, targets, arrivals, |fault| _ = take(Some(fault), true, None, out));
+        }
+        for how in [Downfall::Crash, Downfall::Stop].into_iter().filter(|_| may_tear) {
+            let tearable = targets.tearable(links, &damage, how);
+            for action in regular
+                .iter()
+                .filter(|action| action.handler(&damage).is_some_and(|me| tearable.contains(me)))
+            {
+                take(Some(*action), true, Some(how), out);
+            }
         }
     }
 
@@ -340,12 +407,9 @@ impl<L: Lane> Space for Memoized<L> {
     }
 
     fn store(&mut self, machine: &mut dyn Machine, marks: &[Mark], key: &mut Vec<u64>) {
-        if !marks.is_empty() {
-            unfit();
+        self.append(machine, false, marks, key);
+        if self.components.status(self.scratch[Lanes::STATUS]).is_timed {
+            std::panic::resume_unwind(Box::new(Overflow::Timed));
         }
-        self.components.store(machine.slot(), &mut self.scratch);
-        let start = key.len();
-        key.resize(start + (self.scratch.len() * size_of::<L>()).div_ceil(8), 0);
-        narrow::<L>(&self.scratch, bytemuck::cast_slice_mut(&mut key[start..]));
     }
 }

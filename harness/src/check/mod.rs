@@ -22,6 +22,7 @@ mod search;
 mod shard;
 mod space;
 mod store;
+mod timed;
 mod verdict;
 mod waits;
 mod whole;

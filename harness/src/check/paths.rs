@@ -1,12 +1,13 @@
 //! From stored states back to a model's own starts and moves.
 
 use super::graph::Route;
-use super::space::{Trouble, each_step};
+use super::space::{Trouble, each_edge, each_step};
 use super::store::{Reader, StateId};
 use super::worker::Worker;
-use crate::model::{AnyData, Check, Error, Machine, PropertyId, Sequences};
+use crate::model::{AnyData, Check, Error, Machine, PropertyId, Sequences, answering, moves_of};
 use crate::run::{Audit, Calm, Executor, Failure, SHOWN_OF_A_WAIT, Tape, watched};
 use crate::trace::{Instance, Recording, Verified};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// The initial states, one after another. With `--from` there is one: the end of that trace.
@@ -19,7 +20,7 @@ pub struct Roots<'a> {
 
 impl<'a> Roots<'a> {
     pub fn new(instance: &'a Instance) -> Self {
-        let executor = Executor::new(&instance.model, Default::default(), Arc::default());
+        let executor = Executor::new(&instance.model, instance.checked(), Arc::default());
         Self { instance, sequences: Sequences::default(), executor, done: false }
     }
 
@@ -60,10 +61,10 @@ impl<'a> Roots<'a> {
     }
 }
 
-/// A run: the choices up to a root, and the moves of each step from there.
+/// A run: the choices up to a root, and the moves of each step from there with their answers.
 pub struct Walk {
     to_root: Tape,
-    steps: Vec<Vec<AnyData>>,
+    steps: Vec<(Vec<AnyData>, Vec<u32>)>,
 }
 
 impl Walk {
@@ -78,10 +79,12 @@ impl Walk {
         for hop in &route.hops {
             worker.load(reader.key(std::mem::replace(&mut here, hop.target)));
             let mut earlier = 0..hop.edge;
-            each_step(&mut worker.executor, true, |executor, step, _| {
+            each_edge(&mut worker.executor, true, |executor, step| {
+                let (moves, answers) = step.split_at(moves_of(step).len());
                 let is_it = earlier.next().is_none();
-                walk.steps
-                    .extend(is_it.then(|| step.iter().map(|at| executor.machine.listed(*at)).collect()));
+                walk.steps.extend(is_it.then(|| {
+                    (moves.iter().map(|at| executor.machine.listed(*at)).collect(), answers.to_vec())
+                }));
                 !is_it
             });
         }
@@ -133,7 +136,7 @@ fn retrace(
         executor.lists(step);
         make(executor, tape, step)?;
     }
-    for (done, moves) in walk.steps.iter().enumerate() {
+    for (done, (moves, answers)) in walk.steps.iter().enumerate() {
         if matches!(expected, Expectation::Loop(length) if length == walk.steps.len() - done) {
             waited.clone_from(&executor.waiting);
         }
@@ -141,7 +144,7 @@ fn retrace(
         else {
             return Ok(false);
         };
-        make(executor, tape, &step)?;
+        make(executor, tape, &[&step[..], answers].concat())?;
         executor.keep_waiting(&mut waited);
     }
     match expected {
@@ -175,25 +178,32 @@ fn make(executor: &mut Executor, tape: &mut Tape, step: &[u32]) -> Result<(), Fa
 
 /// Adds to `tape` the first step from the state of `executor` that fails.
 fn try_steps(executor: &mut Executor, tape: &mut Tape, trouble: Trouble) -> Result<(), Failure> {
-    let (mut steps, length) = (Vec::new(), tape.len());
+    let (mut steps, length) = (VecDeque::new(), tape.len());
     std::hint::black_box(executor.machine.within_bounds());
     let time_passes = executor.time_passes();
     each_step(executor, time_passes, |_, step, _| {
-        steps.push(step.to_vec());
+        steps.push_back(step.to_vec());
         true
     });
-    let before = executor.checkpoint();
-    for step in &steps {
+    let (before, mut tried) = (executor.checkpoint(), Vec::new());
+    while let Some(step) = steps.pop_front() {
         executor.rewind(&before);
-        executor.lists(step);
-        make(executor, tape, step)?;
+        executor.lists(&step);
+        make(executor, tape, &step)?;
+        executor
+            .check
+            .dice
+            .next_way()
+            .into_iter()
+            .for_each(|answers| steps.push_back(answering(step[0], answers)));
+        tried.push(step);
         // The search asked this too, so it may be what failed.
         std::hint::black_box(executor.machine.within_bounds());
         tape.truncate(length);
     }
     // None fails by itself, so each is made many times, and from the start.
     executor.audit = Audit::Thorough;
-    for step in steps.iter().take(256) {
+    for step in tried.iter().take(256) {
         tape.push(step);
         executor.follow(tape, |_, _| ())?;
         tape.truncate(length);

@@ -59,6 +59,7 @@ fn walk(
     } else {
         executor.start_recording(&mut tape.start, |question| rng.u64(..question.size))?;
     }
+    (tape.luck, executor.check.dice.luck) = (!rng.get_seed(), !rng.get_seed());
     let (depth, mut step, first_size) = (tape.len() + depth, Vec::new(), executor.machine.digest().size);
     // A state that grows fast is left to the search, which has a limit of memory.
     while tape.len() < depth

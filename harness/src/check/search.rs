@@ -47,7 +47,7 @@ impl Stop {
         let overflow = payload.downcast_ref().map(|overflow| match overflow {
             Overflow::Size => Self::Interrupted(Interruption::Growth),
             Overflow::Breadth => Self::Interrupted(Interruption::Breadth),
-            Overflow::Ids | Overflow::Unfit => Self::Overflow(*overflow),
+            Overflow::Ids | Overflow::Unfit | Overflow::Timed => Self::Overflow(*overflow),
         });
         overflow.or(payload.downcast_ref().cloned().map(Self::Lost))
     }

@@ -1,7 +1,7 @@
 //! A model as exhaustive search sees it: every state is a short key of words.
 
 use super::limits::Progress;
-use crate::model::{Check, Daemon, Machine, Mark, Menu, Offers, Overflow};
+use crate::model::{Check, Daemon, Machine, Mark, Menu, Offers, Overflow, answering};
 use crate::run::{Executor, Pulse};
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ pub trait Space: Send {
     /// Judges the state `key`: see [`Check::judge`].
     fn inspect(&mut self, key: &[u64], moved: bool, check: &mut Check);
 
-    /// Takes the steps from the state `key`, in the order of [`each_step`]. It stops at one that fails.
+    /// Takes the steps from the state `key`, in the order of [`each_edge`]. It stops at one that fails.
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors);
 
     /// Puts the state `key` into `machine`.
@@ -63,6 +63,64 @@ pub fn each_step(
         alone.start = faults.start;
     }
     alone.all(|at| visit(executor, &[at as u32], faults.contains(&at)));
+}
+
+/// Has `make` make `step`, and then the same move with every other answer to its choices, until it returns false.
+#[inline]
+pub fn each_way(step: &[u32], check: &mut Check, mut make: impl FnMut(&[u32], &mut Check) -> bool) -> bool {
+    let mut goes_on = make(step, check);
+    while goes_on && let Some(answers) = check.dice.next_way_of_few() {
+        goes_on = make(&answering(step[0], answers), check);
+    }
+    goes_on
+}
+
+/// Calls `visit` with the step of each edge from the state of `executor`, without making it.
+pub fn each_edge(executor: &mut Executor, timers: bool, mut visit: impl FnMut(&Executor, &[u32]) -> bool) {
+    let mut check = executor.understudy();
+    each_step(executor, timers, |executor, step, _| {
+        each_way(step, &mut check, |step, check| {
+            executor.machine.rehearse(step, check);
+            visit(executor, step)
+        })
+    });
+}
+
+/// Like [`Space::store`].
+type KeyOf<'a> = &'a mut dyn FnMut(&mut dyn Machine, &[Mark], &mut Vec<u64>);
+
+/// Takes the steps from the state of `executor`, each on that state again. `store` appends the key of where one leads.
+/// If it `audits`, it makes each twice.
+pub fn take_steps(
+    executor: &mut Executor,
+    audits: bool,
+    check: &mut Check,
+    out: &mut Successors,
+    store: KeyOf,
+) {
+    executor.relist();
+    out.describe(executor);
+    if out.is_outside {
+        return;
+    }
+    let state = executor.machine.state();
+    // The list of moves stays as it is.
+    each_step(executor, false, |Executor { machine, .. }, step, is_fault| {
+        each_way(step, check, |step, check| {
+            let mut make = |words: &mut Vec<u64>| {
+                machine.restore(&state);
+                machine.step(step, check);
+                store(&mut **machine, &std::mem::take(&mut check.step_marks), words);
+            };
+            let (start, mut again) = (out.words.len(), Vec::new());
+            make(&mut out.words);
+            if audits {
+                make(&mut again);
+                out.trouble = (again != out.words[start..]).then_some(Trouble::Erratic);
+            }
+            out.end_step(Landing { is_fault, is_pruned: !machine.within_bounds() }, check)
+        })
+    });
 }
 
 /// Most keys are a few words, for which a call to `memcpy` costs more than the copying.

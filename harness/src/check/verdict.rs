@@ -9,6 +9,7 @@ use super::probe::probe;
 use super::search::{BATCH_WORDS, Search, Stop};
 use super::space::{Space, Trouble};
 use super::store::StateId;
+use super::timed::Timed;
 use super::whole::Whole;
 use super::worker::Worker;
 use super::{CheckOptions, CheckReport, CheckVerdict, Interruption, WorstCase};
@@ -60,6 +61,7 @@ fn space_after(model: &DynModel, overflow: Option<Overflow>) -> Box<dyn Space> {
     match (overflow, components(if overflow.is_none() { u16::BOUND } else { u32::BOUND })) {
         (None, Some(narrow)) => Box::new(Memoized::<u16>::new(narrow, model.processes())),
         (Some(Overflow::Ids), Some(wide)) => Box::new(Memoized::<u32>::new(wide, model.processes())),
+        (Some(Overflow::Timed), Some(wide)) => Box::new(Timed::new(model, wide)),
         (None, None) => Box::new(Packed::new(model, Arc::default())),
         (Some(_), components) => Box::new(Whole::new(model, components)),
     }
@@ -74,7 +76,7 @@ pub fn run(
     let (threads, mut supervisor) = (thread_count(options.threads)?, Supervisor::new(options, control));
     let (status, mut overflow) = (Arc::clone(&supervisor.status), None);
     let mut defect = probe(instance, 0..4, 64, &mut supervisor)?;
-    for _ in 0..3 {
+    for _ in 0..4 {
         let checker = Arc::new(Checker {
             search: Search::new(threads, Arc::clone(&status)).map_err(Error::new)?,
             graph: RwLock::default(),

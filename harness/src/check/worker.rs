@@ -2,7 +2,7 @@
 
 use super::batch::Outbox;
 use super::key::same_key;
-use super::space::{Landing, Space, Successors, Trouble};
+use super::space::{Landing, Space, Successors, Trouble, each_way};
 use super::store::{StateId, Visited};
 use crate::model::Check;
 use crate::run::{Executor, Pulse, Tick};
@@ -126,10 +126,12 @@ impl Worker {
         let (state, timers) = (self.executor.machine.state(), self.executor.timers());
         let Self { executor: Executor { machine, .. }, space, check, successors: out, .. } = self;
         for at in timers {
-            machine.restore(&state);
-            machine.step(&[at as u32], check);
-            space.store(&mut **machine, &std::mem::take(&mut check.step_marks), &mut out.words);
-            out.end_step(Landing { is_fault: false, is_pruned: !machine.within_bounds() }, check);
+            each_way(&[at as u32], check, |step, check| {
+                machine.restore(&state);
+                machine.step(step, check);
+                space.store(&mut **machine, &std::mem::take(&mut check.step_marks), &mut out.words);
+                out.end_step(Landing { is_fault: false, is_pruned: !machine.within_bounds() }, check)
+            });
         }
         self.post(key, counts)
     }

@@ -6,11 +6,11 @@
 use super::Statistics;
 use super::explore::one_of_the_mix;
 use super::feedback::feature;
-use super::framing::{FAULT, Framing, SEED_BYTES, SEEDED, STRATEGY};
-use super::random::{Random, scramble, usual_depth};
+use super::framing::{CHOICE, FAULT, Framing, SEED_BYTES, SEEDED, STRATEGY};
+use super::random::{Random, usual_depth};
 use super::runner::Runner;
 use super::stats::Tally;
-use crate::model::{Check, Choose, Daemon, Draw, DynModel, Error, Menu, PropertySet};
+use crate::model::{ANSWER, Check, Choose, Daemon, Draw, DynModel, Error, Menu, PropertySet, scramble};
 use crate::run::{Audit, Executor, Failure, Halt, Pulse, Scheduler, Turn, catch};
 use crate::trace::{Instance, Replay, Trace, Verified, no_start, nothing_enabled, replay};
 use arbitrary::Unstructured;
@@ -58,10 +58,12 @@ struct ByteReader<'a> {
     /// What draws the start, if the header is a seed, and how often it has begun again.
     seeded: Option<(Rng, u8)>,
     salt: u64,
-    processes: usize,
+    model: DynModel,
     /// The strategy that a frame has handed over to, and how many more steps strategies may choose.
     strategy: Option<Random<'static>>,
     steps_left: usize,
+    /// The answers for the next step, if steps can choose.
+    answers: Option<Vec<u32>>,
 }
 
 impl Scheduler for ByteReader<'_> {
@@ -92,8 +94,14 @@ impl Scheduler for ByteReader<'_> {
                 [] => return Turn::Finish,
                 [STRATEGY, length, high, low, ..] => {
                     self.salt = scramble(self.salt ^ u64::from(u16::from_be_bytes([high, low])));
-                    let steps = (length > 0).then(|| usual_depth(self.processes) * usize::from(length) / 256);
-                    self.strategy = Some(one_of_the_mix(Rng::with_seed(self.salt), self.processes, steps));
+                    let steps =
+                        (length > 0).then(|| usual_depth(self.model.processes()) * usize::from(length) / 256);
+                    self.strategy = Some(one_of_the_mix(Rng::with_seed(self.salt), &self.model, steps));
+                }
+                [CHOICE, high, middle, low] if self.answers.is_some() => {
+                    self.answers
+                        .get_or_insert_default()
+                        .push(ANSWER | u32::from_be_bytes([0, high, middle, low]));
                 }
                 [first, ref frame @ ..] => {
                     self.frame = frame;
@@ -109,7 +117,8 @@ impl Scheduler for ByteReader<'_> {
         }
         step.clear();
         if menu.daemon == Daemon::Central {
-            return step.push(read(&mut Unstructured::new(self.frame), menu.offers.len() as u64) as u32);
+            step.push(read(&mut Unstructured::new(self.frame), menu.offers.len() as u64) as u32);
+            return self.answers.iter_mut().for_each(|answers| step.append(answers));
         }
         // In a process's slot, 0 keeps it out of the subset and the rest name its moves.
         menu.compose(step, |group| {
@@ -125,6 +134,18 @@ impl Scheduler for ByteReader<'_> {
         if step.is_empty() {
             step.push(0);
         }
+    }
+
+    fn pick_fault(&mut self, faults: &Menu, step: &mut Vec<u32>) -> bool {
+        if let Some(strategy) = &mut self.strategy {
+            return strategy.pick_fault(faults, step);
+        }
+        self.pick(faults, step);
+        true
+    }
+
+    fn luck(&self) -> u64 {
+        self.habit
     }
 
     fn habit(&mut self) -> u64 {
@@ -165,8 +186,9 @@ impl ByteRunner {
             habit,
             seeded,
             salt: habit,
-            processes: model.processes(),
+            model: model.clone(),
             strategy: None,
+            answers: model.can_choose().then(Vec::new),
             steps_left: 4 * usual_depth(model.processes()),
         }
     }
@@ -276,6 +298,10 @@ pub fn to_bytes(default: &DynModel, trace: &Trace) -> Result<Vec<u8>, Error> {
 }
 
 fn write_frame(bytes: &mut Vec<u8>, executor: &mut Executor, step: &[u32]) {
+    for answer in step.iter().filter(|word| *word & ANSWER != 0) {
+        bytes.push(CHOICE);
+        bytes.extend(&answer.to_be_bytes()[1..]);
+    }
     let (frame_size, slot_size) = (frame_size(executor.model()), slot_size(executor.model().processes()));
     let (faults, menu, slots, mut further) =
         (executor.faults(), executor.menu(), bytes.len() + 1, Vec::new());

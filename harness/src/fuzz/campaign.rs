@@ -3,11 +3,11 @@
 //! Runs go in epochs. Within one, every run depends only on its number and on what earlier epochs
 //! found; at its end, results are merged in the order of the runs.
 
-use super::random::{scramble, usual_depth};
+use super::random::usual_depth;
 use super::runner::Runner;
 use super::stats::Tally;
 use super::{FuzzOptions, FuzzReport, OnFailure};
-use crate::model::{Error, PropertyId, Sequences};
+use crate::model::{Error, PropertyId, Sequences, scramble};
 use crate::run::{
     Audit, Control, Executor, Failure, Halt, Pool, Pulse, STEP_LIMIT, lock, supervise, thread_count, watched,
 };

@@ -3,9 +3,10 @@
 use super::Strategy;
 use super::campaign::{Job, Objective};
 use super::feedback::{Discovery, Feedback, Kept, feature};
-use super::random::{Random, scramble, usual_depth};
+use super::random::{Random, usual_depth};
 use super::runner::Runner;
 use super::stats::Tally;
+use crate::model::{DynModel, scramble};
 use crate::run::Failure;
 use fastrand::Rng;
 use std::ops::Range;
@@ -30,6 +31,11 @@ const MIX: [Strategy; 10] = [
     Strategy::Feedback,
 ];
 
+/// The strategy of the mix's run number `run`. Where faults last, [`Strategy::Phases`] has every other round.
+fn in_the_mix(model: &DynModel, run: usize) -> Strategy {
+    if run / MIX.len() % 2 == 1 && model.has_outages() { Strategy::Phases } else { MIX[run % MIX.len()] }
+}
+
 /// A long random walk leaves every loop that has an exit. The owed moves keep to their habits and stay in it,
 /// so some runs are handed over to them before their `depth`.
 fn chosen_steps(depth: usize, rng: &Rng) -> usize {
@@ -38,10 +44,11 @@ fn chosen_steps(depth: usize, rng: &Rng) -> usize {
 }
 
 /// A strategy for a fuzzer that has feedback of its own. It chooses so many `steps`, or as many as in the mix.
-pub fn one_of_the_mix(mut rng: Rng, processes: usize, steps: Option<usize>) -> Random<'static> {
+pub fn one_of_the_mix(mut rng: Rng, model: &DynModel, steps: Option<usize>) -> Random<'static> {
     static NEVER: AtomicBool = AtomicBool::new(false);
+    let processes = model.processes();
     let steps = steps.unwrap_or(chosen_steps(usual_depth(processes), &rng));
-    let strategy = match MIX[rng.usize(..MIX.len())] {
+    let strategy = match in_the_mix(model, rng.usize(..MIX.len() << usize::from(model.has_outages()))) {
         Strategy::Feedback => PLAIN[rng.usize(..PLAIN.len())],
         plain => plain,
     };
@@ -67,8 +74,11 @@ impl Objective for Explore {
 
     fn run(&self, runner: &mut Runner, job: Job, tally: &mut Tally) -> Result<Option<Discovery>, Failure> {
         let mut rng = job.rng.clone();
-        let strategy =
-            if self.strategy == Strategy::Mix { MIX[job.run as usize % MIX.len()] } else { self.strategy };
+        let strategy = if self.strategy == Strategy::Mix {
+            in_the_mix(&job.instance.model, job.run as usize)
+        } else {
+            self.strategy
+        };
         let feedback = (strategy == Strategy::Feedback).then_some(&self.feedback);
         let parent = feedback.filter(|_| rng.u8(..) >= 32).and_then(|feedback| feedback.choose(&mut rng));
         runner.draw_like(parent.map_or(&[], |parent| &parent.drawn), &mut rng);

@@ -1,7 +1,7 @@
 //! Keeping the schedules that reach new abstract states.
 
-use super::random::scramble;
 use super::runner::Drawn;
+use crate::model::scramble;
 use crate::run::{Executor, Tape};
 use fastrand::Rng;
 

@@ -15,6 +15,9 @@ pub const FAULT: u8 = 232;
 /// usual depth or 0 for as long as the mix would, and two more are its seed.
 pub const STRATEGY: u8 = FAULT - 1;
 
+/// Where steps can choose, the rest of a frame with this first byte is a word that answers a choice of the next step.
+pub const CHOICE: u8 = STRATEGY - 1;
+
 /// Where the frames stand in an input.
 #[derive(Clone, Copy, Debug)]
 pub struct Framing {

@@ -7,6 +7,7 @@ mod feedback;
 mod framing;
 mod maximize;
 mod mutate;
+mod phases;
 mod plan;
 mod random;
 mod runner;
@@ -43,6 +44,8 @@ pub enum Strategy {
     Pos,
     /// One process or channel sleeps for a long time.
     Sleep,
+    /// Stretches with their own pace of faults, repairs and timers, so that an outage can last.
+    Phases,
     /// Schedules that reach a new abstract state are kept and mutated.
     Feedback,
 }

@@ -2,9 +2,8 @@
 //!
 //! A recorded schedule will not do: after a change to its start, its steps mean something else.
 
-use super::random::scramble;
 use super::runner::Drawn;
-use crate::model::{Daemon, Menu, Pid};
+use crate::model::{Daemon, Menu, Pid, scramble};
 use crate::run::{Scheduler, Turn};
 use fastrand::Rng;
 use std::cell::Cell;
@@ -220,7 +219,8 @@ impl Scheduler for Follower<'_> {
                 Order::Rotation => plan.rank(offer.process).wrapping_sub(self.last_rank).wrapping_sub(1),
                 Order::Random => 0,
             };
-            let policy = u64::from(plan.kind_ranks[usize::from(offer.kind.0 % 16)]) << 16 | u64::from(turn);
+            let policy =
+                u64::from(plan.kind_ranks[usize::from(offer.kind.lane() % 16)]) << 16 | u64::from(turn);
             noise(*at) >> 24 | if self.detour.is_some() { 0 } else { policy << 40 }
         };
         let first = (0..menu.offers.len()).min_by_key(place).unwrap_or(0);
@@ -236,6 +236,10 @@ impl Scheduler for Follower<'_> {
         if self.detour.is_none() {
             self.last_rank = plan.rank(menu.offers[first].process);
         }
+    }
+
+    fn luck(&self) -> u64 {
+        self.plan.salt
     }
 
     fn habit(&mut self) -> u64 {

@@ -1,18 +1,12 @@
 //! The random strategies. Each scores the enabled moves, and the best move or the best subset runs.
 
 use super::Strategy;
-use crate::model::{Daemon, Menu, Offer};
+use super::phases::Phases;
+use crate::model::{Daemon, Menu, Offer, scramble};
 use crate::run::{Scheduler, Tape, Turn};
 use fastrand::Rng;
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// Scrambles `value`, so that neighbouring numbers give unrelated ones.
-#[inline]
-pub fn scramble(value: u64) -> u64 {
-    let product = u128::from(value ^ 0xa076_1d64_78bd_642f) * 0xe703_7ed1_a0b4_28db;
-    product as u64 ^ (product >> 64) as u64
-}
 
 /// The most steps that a strategy chooses, unless the user says.
 pub fn usual_depth(processes: usize) -> usize {
@@ -64,6 +58,7 @@ pub struct Random<'a> {
     next_change: usize,
     change_interval: usize,
     sleeper: Sleeper,
+    phases: Option<Phases>,
 }
 
 #[derive(Clone, Copy)]
@@ -106,10 +101,12 @@ impl<'a> Random<'a> {
             kinds_off: 0,
             next_change: 0,
             sleeper: Sleeper::NOBODY,
+            phases: None,
         };
         let Self { rng, weights, .. } = &mut random;
         match strategy {
             Strategy::Pct => rng.fill(weights),
+            Strategy::Phases => (random.phases, random.restraint) = (Some(Phases::new(rng)), 0),
             Strategy::Swarm => {
                 let mostly_slow = rng.bool();
                 for speed in weights.iter_mut().take(processes) {
@@ -206,6 +203,8 @@ impl Scheduler for Random<'_> {
             Turn::Recorded
         } else if self.steps > self.last_step || self.stop.load(Relaxed) {
             Turn::Finish
+        } else if let Some(phases) = &mut self.phases {
+            if phases.is_fault_next(&mut self.rng) || quiet { Turn::Fault } else { Turn::Move }
         } else if for_fault < self.fault_rate || quiet && self.fault_rate > 0 {
             Turn::Fault
         } else {
@@ -222,7 +221,7 @@ impl Scheduler for Random<'_> {
         match self.strategy {
             Strategy::Swarm => self.best(menu, step, |random, offer, noise| {
                 let speed = u32::from(random.weights[usize::from(offer.process.0 as u8)]);
-                let is_off = random.kinds_off >> (offer.kind.0 % 64) & 1 == 1;
+                let is_off = random.kinds_off >> (offer.kind.lane() % 64) & 1 == 1;
                 noise + select_unpredictable(is_off, 0, JOINS - 255 + speed)
             }),
             Strategy::Pct => {
@@ -234,7 +233,7 @@ impl Scheduler for Random<'_> {
             Strategy::Pos => {
                 self.best(menu, step, |random, offer, _| {
                     let draws = u64::from(random.weights[usize::from(offer.process.0 as u8)]);
-                    let identity = u64::from(route(offer)) << 16 | u64::from(offer.kind.0) << 8;
+                    let identity = u64::from(route(offer)) << 16 | u64::from(offer.kind.lane()) << 8;
                     (scramble(random.salt ^ identity ^ draws) >> 54) as u32
                 });
                 for &at in &*step {
@@ -253,14 +252,38 @@ impl Scheduler for Random<'_> {
                     noise + select_unpredictable(route(offer) & mask == asleep, 0, 416)
                 });
             }
+            Strategy::Phases => {
+                let is_due = self.change_due();
+                let Some(mut phases) = self.phases.take() else { return };
+                if is_due {
+                    phases.change(&mut self.rng);
+                }
+                self.best(menu, step, |_, offer, noise| phases.score(offer, noise));
+                phases.follow(&menu.offers[step[0] as usize], menu.offers);
+                self.phases = Some(phases);
+            }
             Strategy::Uniform | Strategy::Mix | Strategy::Feedback => self.uniform(menu, step),
         }
+    }
+
+    #[inline]
+    fn pick_fault(&mut self, faults: &Menu, step: &mut Vec<u32>) -> bool {
+        let is_wanted =
+            self.phases.as_ref().is_none_or(|phases| faults.offers.iter().any(|offer| phases.wants(offer)));
+        if is_wanted {
+            self.pick(faults, step);
+        }
+        is_wanted
     }
 
     fn start_again(&mut self) -> bool {
         self.starts += 1;
         (self.answered, self.recorded) = (0, None);
         self.starts < 256
+    }
+
+    fn luck(&self) -> u64 {
+        self.recorded.map(|(tape, _)| tape.luck).filter(|luck| *luck != 0).unwrap_or(self.salt)
     }
 
     fn habit(&mut self) -> u64 {

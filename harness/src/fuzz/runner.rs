@@ -1,7 +1,7 @@
 //! One thread's means of making runs: parameters, executor and tape.
 
 use super::stats::Tally;
-use crate::model::{Coverage, Error, params};
+use crate::model::{Coverage, Error, moves_of, params};
 use crate::run::{
     Audit, Ending, Executor, Failure, Pulse, SHOWN_OF_A_WAIT, Scheduler, Tape, Wait, blame, drive, guard,
     never_served,
@@ -91,7 +91,7 @@ impl Runner {
         let result = loop {
             let result = drive(&mut self.executor, scheduler, &mut self.tape, |executor, step| {
                 let offers = executor.offers();
-                step.iter().for_each(|&at| tally.kinds[usize::from(offers[at as usize].kind.0)] += 1);
+                moves_of(step).iter().for_each(|&at| tally.count_move(offers[at as usize].kind));
                 observe(executor, step);
             });
             if !matches!(result, Err(Failure::NoStart(_))) || !scheduler.start_again() {

@@ -1,9 +1,10 @@
 //! What a search did, so that a clean run can be told from an empty one.
 
-use crate::model::{Coverage, Gap, PropertySet};
+use crate::model::{Coverage, Gap, Kind, PropertySet};
 use crate::run::{Ending, Wait};
 use crate::trace::Instance;
 use indicatif::HumanCount;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,7 +16,9 @@ pub struct Tally {
     pub steps: u64,
     pub pruned: u64,
     pub cut: u64,
-    pub kinds: Box<[u64; 256]>,
+    /// The moves of each plain kind, and of each nested one.
+    kinds: Box<[u64; 256]>,
+    nested: FxHashMap<Kind, u64>,
     pub coverage: Coverage,
     /// The properties for which some wait has ended.
     pub served: PropertySet,
@@ -29,6 +32,7 @@ impl Default for Tally {
             pruned: 0,
             cut: 0,
             kinds: Box::new([0; 256]),
+            nested: FxHashMap::default(),
             coverage: Coverage::default(),
             served: PropertySet::default(),
         }
@@ -36,6 +40,24 @@ impl Default for Tally {
 }
 
 impl Tally {
+    #[inline(always)]
+    pub fn count_move(&mut self, kind: Kind) {
+        match self.kinds.get_mut(kind.unmarked().0 as usize) {
+            Some(count) => *count += 1,
+            None => self.count_nested(kind.unmarked(), 1),
+        }
+    }
+
+    #[inline(never)]
+    fn count_nested(&mut self, kind: Kind, more: u64) {
+        *self.nested.entry(kind).or_default() += more;
+    }
+
+    fn moves(&self, kind: Kind) -> u64 {
+        let nested = self.nested.iter().filter(|(inner, _)| inner.is_within(kind)).map(|(_, count)| count);
+        self.kinds.get(kind.0 as usize).into_iter().chain(nested).sum()
+    }
+
     pub fn count_run(&mut self, steps: usize, ending: Option<Ending>) {
         self.runs += 1;
         self.steps += steps as u64;
@@ -50,6 +72,7 @@ impl Tally {
         self.pruned += other.pruned;
         self.cut += other.cut;
         self.kinds.iter_mut().zip(&*other.kinds).for_each(|(count, more)| *count += more);
+        other.nested.iter().for_each(|(kind, more)| self.count_nested(*kind, *more));
         self.coverage.add(&other.coverage);
         self.served.add_all(&other.served);
     }
@@ -62,7 +85,7 @@ impl Tally {
             steps: self.steps,
             pruned: self.pruned,
             undecided: self.cut,
-            moves: kinds.map(|(kind, name)| (name, self.kinds[usize::from(kind.0)])).collect(),
+            moves: kinds.map(|(kind, name)| (name, self.moves(kind))).collect(),
             checked: self.coverage.checked(all, named).names(all),
             vacuous: self.coverage.vacuous(all, named).names(all),
             unreached: self.coverage.unreached(all).names(all),

@@ -1,7 +1,10 @@
 //! Where a model reports its properties.
 
 use super::ids::{Closure, Convergence, DeadlockFreedom, Invariant, LeadsTo, Measure, Witness};
-use super::{Footprint, Offers, Pid, Property, PropertyId, PropertyKind, PropertySet, Set};
+use super::{
+    Dice, Footprint, Journal, Names, Offers, Pid, Property, PropertyId, PropertyKind, PropertySet, Set,
+    ShownCall,
+};
 
 /// What one state says of 64 obligations: one report of a liveness property, for 64 processes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -69,6 +72,11 @@ pub struct Check {
     pub(crate) measured: u64,
     /// What the last step has changed, if its adapter says.
     pub(crate) footprint: Option<Footprint>,
+    pub(crate) dice: Dice,
+    /// What an explanation calls the processes, and the calls that it is about.
+    pub(crate) names: Names,
+    pub(crate) calls: Vec<ShownCall>,
+    pub(crate) journal: Option<Box<Journal>>,
 }
 
 /// Why a run must not end in a state.
@@ -129,11 +137,32 @@ impl Check {
             improper: none,
             measured: 0,
             footprint: None,
+            dice: Dice::default(),
+            names: Names::default(),
+            calls: Vec::new(),
+            journal: None,
         }
     }
 
     pub(crate) fn on(&self) -> PropertySet {
         self.on
+    }
+
+    pub(crate) fn property(&self, id: PropertyId) -> &'static Property {
+        &self.properties[id.index()]
+    }
+
+    /// A check for judging the same state once more, for just these liveness `properties`.
+    pub(crate) fn narrowed(&self, properties: PropertySet) -> Self {
+        let mut narrow = Self::new(self.properties, properties, self.processes);
+        narrow.step_marks.extend(
+            self.step_marks
+                .iter()
+                .zip(&self.owners)
+                .filter(|(_, owner)| properties.contains(**owner))
+                .map(|it| it.0),
+        );
+        narrow
     }
 
     /// The property that the mark at `index` belongs to.
@@ -157,6 +186,7 @@ impl Check {
     pub(crate) fn reset(&mut self) {
         (self.failed, self.footprint, self.in_state) = (None, None, false);
         self.step_marks.clear();
+        self.dice.clear();
     }
 
     /// Takes the `report` of a state. If a step that is no fault has `moved` to it, it must be in the sets
@@ -222,10 +252,10 @@ impl Check {
 
     #[cold]
     #[inline(never)]
-    fn fail(&mut self, property: PropertyId, why: impl FnOnce() -> String) {
+    pub(crate) fn fail(&mut self, property: PropertyId, why: impl FnOnce() -> String) {
         if self.wants(property) && self.failed.is_none_or(|earlier| property < earlier) {
             self.failed = Some(property);
-            self.explanation = self.explanation.as_ref().map(|_| why());
+            self.explanation = self.explanation.as_ref().map(|_| self.names.shown(why));
         }
     }
 

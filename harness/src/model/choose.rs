@@ -115,9 +115,14 @@ impl Options for Subsets {
 }
 
 /// One choice, as an engine sees it.
+#[derive(Clone, Copy)]
 pub(crate) struct Question<'a> {
     pub process: Option<Pid>,
     pub name: &'static str,
+    /// Which of several things with that name it is about.
+    pub index: Option<usize>,
+    /// Whether a trace of a step leaves out the first option.
+    pub is_quiet: bool,
     /// The number of options, at least 1.
     pub size: u64,
     pub value_at: &'a dyn Fn(u64) -> Value,
@@ -134,15 +139,16 @@ impl Question<'_> {
 }
 
 /// Names choices: `p2.quorum`, and `p2.quorum#2` if that is chosen again.
-#[derive(Default)]
-pub(crate) struct Labeller(FxHashMap<(Option<Pid>, &'static str), usize>);
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Labeller(FxHashMap<(Option<Pid>, &'static str, Option<usize>), usize>);
 
 impl Labeller {
-    pub fn label(&mut self, &Question { process, name, .. }: &Question) -> String {
-        let count = self.0.entry((process, name)).or_default();
+    pub fn label(&mut self, &Question { process, name, index, .. }: &Question) -> String {
+        let count = self.0.entry((process, name, index)).or_default();
         *count += 1;
         let owner = process.map(|process| format!("{process}.")).unwrap_or_default();
-        if *count == 1 { format!("{owner}{name}") } else { format!("{owner}{name}#{count}") }
+        let index = index.map(|index| format!("[{index}]")).unwrap_or_default();
+        if *count == 1 { format!("{owner}{name}{index}") } else { format!("{owner}{name}{index}#{count}") }
     }
 }
 
@@ -175,6 +181,17 @@ impl<'a> Choose<'a> {
     ///
     /// If there is none, the choices so far lead to no initial state.
     pub fn pick<O: Options>(&mut self, name: &'static str, options: O) -> O::Item {
+        self.ask(name, None, false, options)
+    }
+
+    /// [`pick`](Self::pick), with the other fields of a [`Question`].
+    pub(crate) fn ask<O: Options>(
+        &mut self,
+        name: &'static str,
+        index: Option<usize>,
+        is_quiet: bool,
+        options: O,
+    ) -> O::Item {
         let size = options.size();
         if size == 0 {
             resume_unwind(Box::new(NoOption(name)));
@@ -184,8 +201,15 @@ impl<'a> Choose<'a> {
             index.ok_or_else(|| Error::new(format!("{text} is not a possible value of `{name}`")))
         };
         let value_at = |index| Value::of(&options.at(index));
-        let question =
-            Question { process: self.process, name, size, value_at: &value_at, index_of: &index_of };
+        let question = Question {
+            process: self.process,
+            name,
+            index,
+            is_quiet,
+            size,
+            value_at: &value_at,
+            index_of: &index_of,
+        };
         options.at((self.answer)(&question))
     }
 

@@ -5,10 +5,8 @@ use postcard::ser_flavors::Flavor;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::any::Any;
 use std::fmt::Debug;
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::hash::{BuildHasher, Hash};
 
 /// Plain data, as states, moves and messages are. Deriving the listed traits is all it takes.
 pub trait Data: Clone + Debug + Eq + Hash + Serialize + DeserializeOwned + Send + Sync + 'static {}
@@ -22,6 +20,13 @@ pub(crate) const STATE_LIMIT: usize = 256 << 20;
 #[inline]
 pub(crate) fn stable_hash(value: &(impl Hash + ?Sized)) -> u64 {
     FxBuildHasher.hash_one(value)
+}
+
+/// Scrambles `value`, so that neighbouring numbers give unrelated ones.
+#[inline]
+pub(crate) fn scramble(value: u64) -> u64 {
+    let product = u128::from(value ^ 0xa076_1d64_78bd_642f) * 0xe703_7ed1_a0b4_28db;
+    product as u64 ^ (product >> 64) as u64
 }
 
 /// A summary of serialized bytes that does not depend on their order, and so not on that of a hash set.
@@ -78,54 +83,4 @@ impl<T: Eq + Hash + Serialize> Identity for T {
 fn is_written_alike<T: Serialize>(one: &T, other: &T) -> bool {
     let bytes = |value| postcard::to_allocvec(value).ok();
     bytes(one).is_some_and(|one| Some(one) == bytes(other)) || Value::of(one) == Value::of(other)
-}
-
-trait Erased: Any + Debug + Send + Sync {
-    fn equals(&self, other: &dyn Any) -> bool;
-    fn hash(&self) -> u64;
-}
-
-impl<T: Data> Erased for T {
-    fn equals(&self, other: &dyn Any) -> bool {
-        other.downcast_ref() == Some(self)
-    }
-
-    fn hash(&self) -> u64 {
-        stable_hash(self)
-    }
-}
-
-/// A state, a move or the name of a task, with its type erased.
-#[derive(Clone, Debug)]
-pub(crate) struct AnyData(Arc<dyn Erased>);
-
-impl AnyData {
-    pub fn new(value: impl Data) -> Self {
-        Self(Arc::new(value))
-    }
-
-    #[inline]
-    pub fn downcast<T: Any>(&self) -> Option<&T> {
-        (&*self.0 as &dyn Any).downcast_ref()
-    }
-
-    /// The value, where the caller has made it.
-    #[inline]
-    pub fn get<T: Any>(&self) -> &T {
-        self.downcast().expect("a value goes back to the model that it came from")
-    }
-}
-
-impl PartialEq for AnyData {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.equals(&*other.0)
-    }
-}
-
-impl Eq for AnyData {}
-
-impl Hash for AnyData {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(Erased::hash(&*self.0));
-    }
 }

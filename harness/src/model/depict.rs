@@ -21,6 +21,8 @@ pub enum Owner {
     System,
     /// One process.
     Process(Pid),
+    /// The disk of one process.
+    Disk(Pid),
     /// Something beside the processes, such as ghost variables.
     Named(&'static str),
 }

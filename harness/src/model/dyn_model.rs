@@ -2,8 +2,8 @@
 
 use super::machine::Typed;
 use super::{
-    AnyData, Daemon, Draw, Kind, Layout, Machine, Model, Pid, Property, PropertyId, PropertySet, Value,
-    syntax,
+    AnyData, Daemon, Draw, Kind, Layout, Machine, Model, Pid, Property, PropertyId, PropertySet, ShownMsg,
+    Value, syntax,
 };
 use std::any::Any;
 use std::sync::Arc;
@@ -50,6 +50,12 @@ pub(crate) trait ErasedModel: Any + Send + Sync {
     fn layout(&self) -> Layout;
     fn applies(&self, property: PropertyId) -> bool;
     fn outside_assumptions(&self) -> Option<String>;
+    fn role(&self, process: Pid) -> &'static str;
+    fn shown(&self, msg: &dyn Any) -> Option<ShownMsg>;
+    fn has_outages(&self) -> bool;
+    /// Whether a step can make choices.
+    fn can_choose(&self) -> bool;
+    fn unused_params(&self) -> Vec<&'static str>;
     fn params(&self) -> Value;
     /// The same model with the parameters that `text` gives in RON.
     fn with_params(&self, text: &str) -> Result<DynModel, ron::Error>;
@@ -84,6 +90,10 @@ impl<M: Model> ErasedModel for M {
         Algorithm::processes() -> usize;
         Algorithm::applies(property: PropertyId) -> bool;
         Algorithm::outside_assumptions() -> Option<String>;
+        Algorithm::role(process: Pid) -> &'static str;
+        Model::shown(msg: &dyn Any) -> Option<ShownMsg>;
+        Model::has_outages() -> bool;
+        Model::unused_params() -> Vec<&'static str>;
         Model::daemon() -> Daemon;
         Model::neighbours(process: Pid) -> &[Pid];
         Model::kinds() -> Vec<(Kind, String)>;
@@ -97,6 +107,10 @@ impl<M: Model> ErasedModel for M {
 
     fn properties(&self) -> &'static [Property] {
         M::PROPERTIES
+    }
+
+    fn can_choose(&self) -> bool {
+        M::HAS_COMPONENTS
     }
 
     fn params(&self) -> Value {

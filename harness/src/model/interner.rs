@@ -11,6 +11,8 @@ pub(crate) enum Overflow {
     Ids,
     /// The state has no key of this form.
     Unfit,
+    /// It holds timers or other parts that no memo follows.
+    Timed,
     /// It is larger than [`STATE_LIMIT`].
     Size,
     /// It has too many steps to list.

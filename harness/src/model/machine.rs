@@ -19,7 +19,7 @@ pub(crate) enum Difference {
     Moves,
 }
 
-/// A move is known by its position in the list. A step is a list of positions.
+/// A move is known by its position in the list. A step is a list of positions, and then any [answers](super::ANSWER).
 pub(crate) trait Machine: Any + Send {
     /// Changes the parameters for the next start.
     fn set_model(&mut self, model: &DynModel);
@@ -29,6 +29,8 @@ pub(crate) trait Machine: Any + Send {
     /// Whether there is a state: a start can fail before it gives one.
     fn has_started(&self) -> bool;
     fn step(&mut self, step: &[u32], check: &mut Check);
+    /// Makes a step that [can choose](super::dyn_model::ErasedModel::can_choose) on a copy, to see what it asks.
+    fn rehearse(&self, step: &[u32], check: &mut Check);
     /// Reports the properties of the state.
     fn inspect(&self, check: &mut Check);
     fn within_bounds(&self) -> bool;
@@ -49,8 +51,8 @@ pub(crate) trait Machine: Any + Send {
     /// The first position of `listed` from `first` on.
     fn position(&self, listed: &AnyData, first: usize) -> Option<u32>;
     fn tasks(&self) -> Tasks;
-    /// The tasks that the move at `at` gives other names, with those names.
-    fn renamed(&self, at: u32) -> Vec<(TaskName, TaskName)>;
+    /// The tasks that `step` gives other names, with those names.
+    fn renamed(&self, step: &[u32], check: &mut Check) -> Vec<(TaskName, TaskName)>;
 
     /// A copy of the state.
     fn state(&self) -> AnyData;
@@ -116,6 +118,19 @@ fn chosen<'a, T: Clone>(items: &'a [T], step: &[u32], scratch: &'a mut Vec<T>) -
     scratch
 }
 
+/// Hands the answers of `step` to `check`, and gives its moves.
+#[inline(always)]
+fn answered<'a, M: Model>(step: &'a [u32], check: &mut Check) -> &'a [u32] {
+    if !M::HAS_COMPONENTS {
+        return step;
+    }
+    check.dice.clear();
+    if step.len() > 1 {
+        check.dice.give_those_of(step);
+    }
+    &step[..1]
+}
+
 impl<M: Model> Typed<M> {
     pub fn new(model: Arc<M>) -> Self {
         let reads_copies = std::mem::needs_drop::<M::State>() && matches!(model.layout(), Layout::Global);
@@ -173,7 +188,14 @@ impl<M: Model> Machine for Typed<M> {
         self.state.is_some()
     }
 
+    fn rehearse(&self, step: &[u32], check: &mut Check) {
+        if M::HAS_COMPONENTS {
+            self.renamed(step, check);
+        }
+    }
+
     fn step(&mut self, step: &[u32], check: &mut Check) {
+        let step = answered::<M>(step, check);
         self.model.step(
             started(self.state.as_mut()),
             chosen(&self.moves.items, step, &mut self.chosen),
@@ -254,10 +276,10 @@ impl<M: Model> Machine for Typed<M> {
         )
     }
 
-    fn renamed(&self, at: u32) -> Vec<(TaskName, TaskName)> {
+    fn renamed(&self, step: &[u32], check: &mut Check) -> Vec<(TaskName, TaskName)> {
         let task =
             |item: M::Move| TaskName { task: Task::named(&item, false), name: Some(AnyData::new(item)) };
-        let pairs = self.model.renamed(self.now(), self.item(at));
+        let pairs = self.model.renamed(self.now(), self.item(answered::<M>(step, check)[0]), check);
         pairs.into_iter().map(|(old, new)| (task(old), task(new))).collect()
     }
 

@@ -1,5 +1,6 @@
 //! What a model is: parameters, a state, moves, a step and properties.
 
+mod any_data;
 mod change;
 mod check;
 mod choose;
@@ -7,18 +8,21 @@ mod coverage;
 mod daemon;
 mod data;
 mod depict;
+mod dice;
 mod draw;
 mod dyn_model;
 mod error;
 mod growth;
 pub mod ids;
 mod interner;
+mod journal;
 mod machine;
 mod moves;
 mod packing;
 pub(crate) mod params;
 mod process;
 mod property;
+mod roles;
 mod sample;
 pub(crate) mod syntax;
 mod task;
@@ -26,6 +30,7 @@ mod value;
 mod value_builder;
 mod variant;
 
+pub(crate) use any_data::{AnyData, Ignored};
 pub(crate) use change::changes;
 pub use change::{Change, Path};
 pub use check::Check;
@@ -37,8 +42,9 @@ pub use coverage::Gap;
 pub use daemon::Daemon;
 pub(crate) use daemon::Menu;
 pub use data::Data;
-pub(crate) use data::{AnyData, Identity, STATE_LIMIT, stable_hash};
+pub(crate) use data::{Identity, STATE_LIMIT, scramble, stable_hash};
 pub use depict::{Envelope, Fate, Layout, Narration, Owner, Scene, ShownMsg, Traffic};
+pub(crate) use dice::{ANSWER, Dice, Halted, Script, answering, answers_of, moves_of, words_of};
 pub use draw::Draw;
 pub(crate) use draw::{Knob, Role};
 pub(crate) use dyn_model::DynModel;
@@ -46,6 +52,8 @@ pub use error::Error;
 pub(crate) use growth::growth;
 pub use ids::PropertyId;
 pub(crate) use interner::{Interner, Overflow};
+pub(crate) use journal::{Deed, Journal, Latest};
+pub use journal::{ShownCall, Ticks};
 pub(crate) use machine::{Difference, Machine};
 pub use moves::{Footprint, Kind, Listed, Moves, Offer};
 pub(crate) use moves::{Offers, Taken};
@@ -54,6 +62,7 @@ pub use params::Limit;
 pub use process::{Pid, Set};
 pub use property::{Property, PropertyKind};
 pub(crate) use property::{PropertySet, Selection};
+pub use roles::Names;
 pub use task::Task;
 pub(crate) use task::{TaskName, Tasks};
 pub use value::{Fields, Value};
@@ -97,6 +106,12 @@ pub trait Algorithm: Clone + Default + Serialize + DeserializeOwned + Send + Syn
     /// `fuzz` and the shrinker keep within them.
     fn outside_assumptions(&self) -> Option<String> {
         None
+    }
+
+    /// What `process` is, as a word of the letters a to z and `_`. Traces and diagrams call the first process
+    /// of the role "client" `client0`.
+    fn role(&self, _process: Pid) -> &'static str {
+        roles::PLAIN
     }
 
     /// These parameters with `gone` removed and the processes above it numbered one lower.
@@ -186,7 +201,8 @@ pub trait Model: Algorithm {
 
     // The rest is for adapters.
 
-    /// Whether [`components`](Self::components) gives any. Such a state is never packed whole.
+    /// Whether [`components`](Self::components) gives any. Such a state is never packed whole, and
+    /// its steps can make choices.
     #[doc(hidden)]
     const HAS_COMPONENTS: bool = false;
 
@@ -222,8 +238,31 @@ pub trait Model: Algorithm {
 
     /// The moves that are tasks and that making `chosen` gives other names, with those names.
     #[doc(hidden)]
-    fn renamed(&self, _state: &Self::State, _chosen: &Self::Move) -> Vec<(Self::Move, Self::Move)> {
+    fn renamed(
+        &self,
+        _state: &Self::State,
+        _chosen: &Self::Move,
+        _check: &mut Check,
+    ) -> Vec<(Self::Move, Self::Move)> {
         Vec::new()
+    }
+
+    /// A message of the adapter's, as people see it.
+    #[doc(hidden)]
+    fn shown(&self, _msg: &dyn Any) -> Option<ShownMsg> {
+        None
+    }
+
+    /// The adapter's parameters that mean nothing here, and that traces leave out.
+    #[doc(hidden)]
+    fn unused_params(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// Whether some fault lasts until a move repairs it, as a crash does.
+    #[doc(hidden)]
+    fn has_outages(&self) -> bool {
+        false
     }
 
     /// The components of a state, for a search that stores each by itself. It has at most `ids` of each.

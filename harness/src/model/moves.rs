@@ -5,7 +5,39 @@ use serde::Serialize;
 
 /// A sort of move. [`Model::kinds`](super::Model::kinds) names them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Kind(pub u8);
+pub struct Kind(pub u32);
+
+/// The lowest byte is a variant. The next two are the variants inside it plus one, and the last has marks.
+impl Kind {
+    /// Marks a timer that has a duration.
+    pub(crate) const TIMER: u32 = 1 << 24;
+    /// Marks a move that ends a fault.
+    pub(crate) const REPAIR: u32 = 1 << 25;
+    /// Marks a fault of a network.
+    pub(crate) const FAULT: u32 = 1 << 26;
+
+    #[inline(always)]
+    pub(crate) fn has(self, mark: u32) -> bool {
+        self.0 & mark != 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn unmarked(self) -> Self {
+        Self(self.0 % Self::TIMER)
+    }
+
+    /// Whether this is `outer`, or a variant inside it.
+    pub(crate) fn is_within(self, outer: Self) -> bool {
+        [8, 16, 24].into_iter().any(|bits| self.0 % (1 << bits) == outer.0)
+    }
+
+    /// An index into small tables. Nested variants may share one.
+    #[inline(always)]
+    pub(crate) fn lane(self) -> u8 {
+        (self.0.wrapping_add((self.0 >> 8).wrapping_mul(29)).wrapping_add((self.0 >> 16).wrapping_mul(11)))
+            as u8
+    }
+}
 
 /// What a scheduler knows of a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +121,8 @@ pub(crate) struct Offers {
     pub owed_from: usize,
     /// Whether a budget keeps an owed move, such as a timer, out of the list.
     pub any_withheld: bool,
+    /// Whether some move is a [timer with a duration](Kind::TIMER).
+    pub any_timer: bool,
 }
 
 /// Collects the moves that are enabled in a state.
@@ -207,6 +241,7 @@ impl<T> Moves<T> {
     pub(crate) fn list<M: Model<Move = T>>(&mut self, model: &M, state: &M::State) {
         self.truncate(0);
         (self.offers.any_owed, self.offers.any_withheld, self.offers.owed_from) = (false, false, 0);
+        self.offers.any_timer = false;
         model.moves(state, self);
         assert!(
             model.daemon() == Daemon::Central || self.offers.list.is_sorted_by_key(|offer| offer.process),

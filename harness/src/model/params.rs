@@ -1,6 +1,6 @@
 //! Reading and setting the fields of a parameter struct by name.
 
-use super::{Draw, DynModel, Error, Fields, Knob, Pid, Value, changes, syntax};
+use super::{Draw, DynModel, Error, Fields, Knob, Names, Pid, Value, changes, syntax};
 use heck::ToUpperCamelCase;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::collections::BTreeSet;
@@ -67,6 +67,12 @@ pub(crate) fn fields(model: &DynModel) -> Fields {
     flatten(model.params())
 }
 
+/// The parameters that a trace has: all but those of the parts of the environment that are not in use.
+pub(crate) fn recorded(model: &DynModel) -> Fields {
+    let unused = model.unused_params();
+    fields(model).into_iter().filter(|(name, _)| !unused.contains(name)).collect()
+}
+
 fn flatten(value: Value) -> Fields {
     match value {
         Value::Struct(ADAPTER, parts) => parts.into_iter().flat_map(|(_, part)| flatten(part)).collect(),
@@ -81,8 +87,8 @@ fn flatten(value: Value) -> Fields {
     }
 }
 
-/// A field's name, which serde has handed over as a string like any other. Each is allocated once.
-fn lasting(name: String) -> &'static str {
+/// A name that is not known at compile time. Each is allocated once.
+pub(super) fn lasting(name: String) -> &'static str {
     static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
     let name = names.get(&*name).copied().unwrap_or_else(|| name.leak());
@@ -137,6 +143,7 @@ pub(crate) fn set(model: &mut DynModel, key: &str, text: &str) -> Result<&'stati
 
 /// Refuses parameters that a trace could not hold, as a failure found under them would be lost.
 pub(crate) fn check_recordable(model: &DynModel) -> Result<(), Error> {
+    Names::check(model)?;
     let (tree, all) = (model.params(), fields(model));
     let mut names = BTreeSet::new();
     if let Some((name, _)) = all.iter().find(|(name, _)| !names.insert(syntax::typed_name(name))) {

@@ -2,27 +2,34 @@
 
 use serde::de::value::{Error, SeqDeserializer};
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
+use std::cell::Cell;
 
 #[derive(Clone, Copy)]
-pub(super) struct Sample {
-    /// Of the outermost enum. Inner ones take their first.
-    variant: Option<&'static str>,
+pub(super) struct Sample<'a> {
+    /// The variants to take, each directly inside the one before. Other enums take their first.
+    path: &'a [&'static str],
+    /// Gets the spellings of the enum at the end of the path. It is `None` off the path.
+    next: Option<&'a Cell<&'static [&'static str]>>,
     /// A type that holds itself has no end.
     depth_left: u8,
 }
 
-impl Sample {
-    pub fn of_variant(name: &'static str) -> Self {
-        Self { variant: Some(name), depth_left: 16 }
+impl<'a> Sample<'a> {
+    pub fn along(path: &'a [&'static str], next: &'a Cell<&'static [&'static str]>) -> Self {
+        Self { path, next: Some(next), depth_left: 16 }
+    }
+
+    fn deeper(self) -> Result<Self, Error> {
+        let depth_left = self.depth_left.checked_sub(1).ok_or_else(|| de::Error::custom("too deep"))?;
+        Ok(Self { depth_left, ..self })
     }
 
     fn inner(self) -> Result<Self, Error> {
-        let depth_left = self.depth_left.checked_sub(1).ok_or_else(|| de::Error::custom("too deep"))?;
-        Ok(Self { variant: None, depth_left })
+        Self { path: &[], next: None, ..self }.deeper()
     }
 }
 
-impl IntoDeserializer<'_> for Sample {
+impl IntoDeserializer<'_> for Sample<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -39,7 +46,7 @@ macro_rules! samples {
     )*};
 }
 
-impl<'de> Deserializer<'de> for Sample {
+impl<'de> Deserializer<'de> for Sample<'_> {
     type Error = Error;
 
     samples! {
@@ -51,13 +58,19 @@ impl<'de> Deserializer<'de> for Sample {
         deserialize_option() |_this, visitor| visitor.visit_none();
         deserialize_unit() |_this, visitor| visitor.visit_unit();
         deserialize_unit_struct(_ => &str) |_this, visitor| visitor.visit_unit();
-        deserialize_newtype_struct(_ => &str) |this, visitor| visitor.visit_newtype_struct(this.inner()?);
+        deserialize_newtype_struct(_ => &str) |this, visitor| visitor.visit_newtype_struct(this.deeper()?);
         deserialize_seq() |this, visitor| this.deserialize_tuple(0, visitor);
         deserialize_map() |_this, visitor| visitor.visit_map(de::value::MapDeserializer::new(std::iter::empty::<(Self, Self)>()));
         deserialize_tuple(length => usize) |this, visitor| visitor.visit_seq(SeqDeserializer::new(std::iter::repeat_n(this.inner()?, length)));
         deserialize_tuple_struct(_ => &str, length => usize) |this, visitor| this.deserialize_tuple(length, visitor);
         deserialize_struct(_ => &str, fields => &[&str]) |this, visitor| this.deserialize_tuple(fields.len(), visitor);
-        deserialize_enum(_ => &str, _ => &[&str]) |this, visitor| visitor.visit_enum(this);
+        deserialize_enum(_ => &str, spellings => &'static [&'static str]) |this, visitor| match (this.path, this.next) {
+            ([], Some(next)) => {
+                next.set(spellings);
+                visitor.visit_enum(this.inner()?)
+            }
+            _ => visitor.visit_enum(this),
+        };
     }
 
     serde::forward_to_deserialize_any! {
@@ -69,20 +82,22 @@ impl<'de> Deserializer<'de> for Sample {
     }
 }
 
-impl<'de> de::EnumAccess<'de> for Sample {
+impl<'de> de::EnumAccess<'de> for Sample<'_> {
     type Error = Error;
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Error> {
-        let variant = match self.variant {
-            Some(name) => seed.deserialize(name.into_deserializer()),
+        let variant = match self.path.first() {
+            Some(name) => seed.deserialize((*name).into_deserializer()),
             None => seed.deserialize(0u32.into_deserializer()),
         };
-        variant.and_then(|variant| Ok((variant, self.inner()?)))
+        variant.and_then(|variant| {
+            Ok((variant, Self { path: self.path.get(1..).unwrap_or_default(), ..self }.deeper()?))
+        })
     }
 }
 
-impl<'de> de::VariantAccess<'de> for Sample {
+impl<'de> de::VariantAccess<'de> for Sample<'_> {
     type Error = Error;
 
     fn unit_variant(self) -> Result<(), Error> {

@@ -105,6 +105,31 @@ pub fn explain(error: ron::Error) -> Error {
     }
 }
 
+/// The length of the block comment that `text` begins with. RON's nest.
+pub fn block_comment_length(text: &str) -> usize {
+    let (mut depth, mut at) = (0, 0);
+    while let Some(pair) = text.as_bytes().get(at..at + 2) {
+        let change = i32::from(pair == b"/*") - i32::from(pair == b"*/");
+        (depth, at) = (depth + change, at + if change == 0 { 1 } else { 2 });
+        if depth == 0 {
+            return at;
+        }
+    }
+    text.len()
+}
+
+/// The length of the string or the character that `text` begins with, quotation marks included.
+pub fn quoted_length(text: &str) -> usize {
+    let (quote, mut escaped) = (char::from(text.as_bytes()[0]), false);
+    let closes = |c: char| {
+        !std::mem::replace(&mut escaped, false) && {
+            escaped = c == '\\';
+            c == quote
+        }
+    };
+    text[1..].find(closes).map_or(text.len(), |at| at + 2)
+}
+
 /// A field or variant name as it is typed on the command line.
 pub fn typed_name(name: &str) -> String {
     name.to_kebab_case()

@@ -5,7 +5,7 @@ use super::moves::Mishap;
 use super::{Channels, Envelope, Network, NetworkMove, Protocol, World};
 use crate::model::{
     Check, Choose, Data, Footprint, Kind, Layout, Listed, Model, Moves, Narration, Pid, Scene, ShownMsg,
-    Traffic, kind_names,
+    kind_names,
 };
 use std::any::Any;
 use std::sync::Arc;
@@ -57,18 +57,17 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     }
 
     fn kinds(&self) -> Vec<(Kind, String)> {
-        let (links, mut kinds) = (&self.links, kind_names::<P::Msg>());
-        let budgets = [
-            links.losses,
-            links.duplicates,
-            links.partitions,
-            links.partitions,
-            links.crashes,
-            links.crashes,
-        ];
-        let possible = kind_names::<Mishap>().into_iter().zip(budgets).filter(|(_, budget)| *budget > 0);
-        kinds.extend(possible.map(|((Kind(index), name), _)| (Kind(u8::MAX - index), name)));
-        kinds
+        [kind_names::<P::Msg>(), Mishap::possible(&self.links)].concat()
+    }
+
+    fn has_outages(&self) -> bool {
+        self.links.has_outages()
+    }
+
+    /// A trace that leaves one out gets the protocol's default.
+    fn unused_params(&self) -> Vec<&'static str> {
+        let by_default = P::links().unused();
+        self.links.unused().into_iter().filter(|name| by_default.contains(name)).collect()
     }
 
     fn layout(&self) -> Layout {
@@ -80,15 +79,15 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
     }
 
     fn envelopes(&self, world: &Self::State) -> Vec<Envelope<ShownMsg>> {
-        world.transit.iter().map(|envelope| self.shown(envelope)).collect()
+        world.transit.iter().map(|envelope| self.shown_envelope(envelope)).collect()
     }
 
     fn narrate(&self, world: &Self::State, chosen: &Self::Move) -> Narration {
         self.narrate_move(world, chosen)
     }
 
-    fn traffic(&self, world: &Self::State, chosen: &Self::Move) -> Traffic {
-        self.sends(world, chosen)
+    fn shown(&self, msg: &dyn Any) -> Option<ShownMsg> {
+        msg.downcast_ref().map(|msg| self.shown_msg(msg))
     }
 
     fn timers(&self, world: &Self::State, timers: &mut Moves<Self::Move>) {
@@ -119,9 +118,14 @@ impl<P: Protocol<G>, G: Data + Default> Model for Network<P, G> {
         }
     }
 
-    fn renamed(&self, world: &Self::State, chosen: &Self::Move) -> Vec<(Self::Move, Self::Move)> {
+    fn renamed(
+        &self,
+        world: &Self::State,
+        chosen: &Self::Move,
+        check: &mut Check,
+    ) -> Vec<(Self::Move, Self::Move)> {
         let mut renamed = Vec::new();
-        self.act(&mut world.clone(), chosen, &mut Check::idle(P::PROPERTIES), Some(&mut renamed));
+        self.act(&mut world.clone(), chosen, check, Some(&mut renamed));
         renamed
     }
 

@@ -1,22 +1,31 @@
 //! A network's state as a row of numbers, and the function of each component on those numbers.
 
+use super::disk::Disk;
+use super::environment::Environment;
+use super::io::Outlets;
 use super::step::Event;
 use super::system::WorldOf;
+use super::time::Time;
 use super::transit::Transit;
 use super::view::gathered;
 use super::world::Round;
-use super::{Damage, Envelope, Links, Network, NetworkMove, Protocol, View, World};
-use crate::model::{Check, Data, Identity, Interner, Moves, Pid, Set};
+use super::{Damage, Envelope, Links, Moved, Network, NetworkMove, Protocol, View, World};
+use crate::linearizability::{Histories, Report};
+use crate::model::{AnyData, Check, Data, Identity, Interner, Moves, Overflow, Pid, Set};
+use serde::Serialize;
 use std::any::Any;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Where each component's number stands in a row.
 pub(crate) struct Lanes;
 
 impl Lanes {
+    /// The ghost and the client histories.
     pub const GHOST: usize = 0;
-    /// The damage so far, and whether the calm has begun.
+    /// The damage so far, whether the calm has begun, and the time.
     pub const STATUS: usize = 1;
 
+    /// The variables of `process`, and its disk.
     #[inline(always)]
     pub fn node(process: Pid) -> usize {
         2 + 2 * process.index()
@@ -56,65 +65,106 @@ pub(crate) struct Arrival {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Reaction {
     pub node: u32,
-    /// What it has sent, which is 0 for nothing.
+    /// What it has sent and reported, which is 0 for nothing.
     pub sent: u32,
+    /// The same event with the next answers to its choices, or 0 if there are no more.
+    pub next_way: u32,
     pub renumbers: bool,
     /// Whether it has broken a property, or has given two results in two tries.
     pub fails: bool,
     pub is_erratic: bool,
 }
 
+/// What the number in [`Lanes::STATUS`] says.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Status {
+    pub damage: Damage,
+    pub is_calm: bool,
+    pub is_timed: bool,
+}
+
 /// Each function depends on its arguments alone, so a search need call it only once for them.
 pub(crate) trait Components: Send + Sync {
     fn links(&self) -> Links;
     fn inputs(&self, me: Pid, node: u32) -> Vec<Input>;
-    /// The events by which a crashed process can come back.
-    fn restarts(&self, me: Pid, node: u32) -> Vec<u32>;
+    fn can_fail(&self) -> Set;
+    fn have_disks(&self, row: &[u32]) -> Set;
+    /// The event by which a crashed process comes back.
+    fn restart(&self, me: Pid) -> u32;
+    /// `event`, in the middle of which its process goes down.
+    fn torn(&self, event: u32) -> u32;
     fn react(&self, me: Pid, node: u32, event: u32, check: &mut Check) -> Reaction;
     fn arrivals(&self, from: Pid, outbox: u32) -> Vec<Arrival>;
     fn post(&self, from: Pid, outbox: u32, sent: u32) -> u32;
     /// Whether no channel of an outbox is past its bound.
     fn fits(&self, from: Pid, outbox: u32) -> bool;
-    fn watch(&self, ghost: u32, sent: u32) -> u32;
-    /// The damage, and whether the calm has begun.
-    fn status(&self, status: u32) -> (Damage, bool);
+    /// The new ghost, and whether a history has failed.
+    fn watch(&self, ghost: u32, sent: u32, check: &mut Check) -> (u32, bool);
+    /// `None` if the protocol observes nothing.
+    fn observe(&self, ghost: u32, me: Pid, node: u32) -> Option<u32>;
+    fn status(&self, status: u32) -> Status;
     fn with_damage(&self, status: u32, damage: Damage) -> u32;
 
-    fn inspect(&self, row: &[u32], down: Set, check: &mut Check);
+    fn inspect(&self, row: &[u32], damage: &Damage, check: &mut Check);
     /// The protocol's own bound. `None` if it has none.
-    fn within_bounds(&self, row: &[u32], down: Set) -> Option<bool>;
+    fn within_bounds(&self, row: &[u32], damage: &Damage) -> Option<bool>;
     fn renumber(&self, row: &mut [u32], by: Pid);
     /// Fills or reads the [slot](crate::model::Machine::slot) of a machine.
     fn load(&self, row: &[u32], slot: &mut dyn Any);
-    fn store(&self, slot: &dyn Any, row: &mut [u32]);
+    /// If `row` is `related` to the state, components that are as it says cost no lock.
+    fn store(&self, slot: &dyn Any, row: &mut [u32], related: bool);
+    /// Puts the messages in the order that a state which is loaded has.
+    fn reassemble(&self, slot: &mut dyn Any);
 }
 
+type WithDisk<Node> = (Node, Option<Box<Disk>>);
 type Envelopes<Msg> = Vec<Envelope<Msg>>;
+
+/// One way for a process to react to an event.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+struct Way<Msg> {
+    me: Pid,
+    event: Event<Msg>,
+    is_torn: bool,
+    answers: Vec<u64>,
+}
+
+/// The time and the late copies, once time passes.
+type Timed = Option<Box<(Time, Envelopes<AnyData>)>>;
 
 /// The components that any thread has seen.
 pub(super) struct Interned<P: Protocol<G>, G: Data + Default> {
     network: Network<P, G>,
-    nodes: Vec<Interner<P::Node>>,
+    nodes: Vec<Interner<WithDisk<P::Node>>>,
+    has_disks: AtomicBool,
     outboxes: Vec<Interner<Envelopes<P::Msg>>>,
-    ghosts: Interner<G>,
-    statuses: Interner<(Damage, Round<P::Msg>)>,
-    events: Interner<(Pid, Event<P::Msg>)>,
-    sent: Interner<Envelopes<P::Msg>>,
+    ghosts: Interner<(G, Histories)>,
+    statuses: Interner<(Damage, Round<P::Msg>, Timed)>,
+    events: Interner<Way<P::Msg>>,
+    sent: Interner<(Envelopes<P::Msg>, Vec<Report>)>,
 }
 
 impl<P: Protocol<G>, G: Data + Default> Interned<P, G> {
     pub fn new(network: Network<P, G>, ids: u32) -> Self {
-        let (processes, sent) = (0..network.protocol.processes(), Interner::new(u32::MAX));
-        sent.id(&Vec::new());
-        Self {
+        let processes = 0..network.protocol.processes();
+        let this = Self {
             network,
             nodes: processes.clone().map(|_| Interner::new(ids)).collect(),
+            has_disks: AtomicBool::new(false),
             outboxes: processes.map(|_| Interner::new(ids)).collect(),
             ghosts: Interner::new(ids),
             statuses: Interner::new(ids),
             events: Interner::new(u32::MAX),
-            sent,
-        }
+            sent: Interner::new(u32::MAX),
+        };
+        // These take the number 0, which a reaction has for "none".
+        this.sent.id(&Default::default());
+        this.restart(Pid(0));
+        this
+    }
+
+    fn event(&self, me: Pid, event: Event<P::Msg>) -> u32 {
+        self.events.id(&Way { me, event, is_torn: false, answers: Vec::new() })
     }
 
     fn transit(&self, envelopes: &mut dyn Iterator<Item = &Envelope<P::Msg>>) -> Transit<P::Msg> {
@@ -122,46 +172,63 @@ impl<P: Protocol<G>, G: Data + Default> Interned<P, G> {
     }
 
     #[inline(always)]
-    fn view<T>(&self, row: &[u32], down: Set, read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T) -> T {
-        let node = |at: usize| self.nodes[at].get(row[Lanes::node(Pid(at as u16))]);
+    fn view<T>(&self, row: &[u32], damage: &Damage, read: impl FnOnce(&View<P::Node, P::Msg, G>) -> T) -> T {
+        let node = |at: usize| &self.nodes[at].get(row[Lanes::node(Pid(at as u16))]).0;
         let outbox = |at: usize| &self.outboxes[at].get(row[Lanes::outbox(Pid(at as u16))])[..];
         gathered(self.nodes.len(), node, |nodes| {
             gathered(nodes.len(), outbox, |outboxes| {
-                read(&View::new(nodes, outboxes, self.ghosts.get(row[Lanes::GHOST]), down))
+                read(&View::new(nodes, outboxes, &self.ghosts.get(row[Lanes::GHOST]).0, damage))
             })
         })
     }
 
     fn world(&self, row: &[u32]) -> WorldOf<P, G> {
-        let (damage, calm) = self.statuses.get(row[Lanes::STATUS]).clone();
-        self.view(row, damage.down, |view| {
+        let (damage, calm, timed) = self.statuses.get(row[Lanes::STATUS]).clone();
+        let (histories, (time, kept)) =
+            (self.ghosts.get(row[Lanes::GHOST]).1.clone(), *timed.unwrap_or_default());
+        let disks = Pid::all(self.nodes.len()).map(|me| self.nodes[me].get(row[Lanes::node(me)]).1.clone());
+        let environment = Environment::of(disks.collect(), histories, time, kept);
+        self.view(row, &damage, |view| {
             let nodes = view.nodes.iter().copied().cloned().collect();
             World {
                 damage,
                 calm,
+                environment,
                 ..World::new(nodes, self.transit(&mut view.messages()), view.ghost.clone())
             }
         })
     }
 
-    /// Writes the numbers of `world`. If `row` is `related` to it, components that are as it says cost no lock.
     fn number(&self, world: &WorldOf<P, G>, row: &mut [u32], related: bool) {
         fn set<T: Identity + Clone>(id: &mut u32, all: &Interner<T>, value: &T, related: bool) {
             if !related || !all.get(*id).is_same(value) {
                 *id = all.id(value);
             }
         }
-        let (mut transit, mut outbox) = (world.transit.iter().peekable(), Vec::new());
+        let (mut transit, mut outbox, environment) =
+            (world.transit.iter().peekable(), Vec::new(), world.environment.as_deref());
         for (process, node) in Pid::all(self.nodes.len()).zip(&world.nodes) {
             outbox.clear();
             outbox.extend(std::iter::from_fn(|| transit.next_if(|sent| sent.from == process)).cloned());
-            set(&mut row[Lanes::node(process)], &self.nodes[process], node, related);
+            set(
+                &mut row[Lanes::node(process)],
+                &self.nodes[process],
+                &(node.clone(), self.disk(environment, process)),
+                related,
+            );
             set(&mut row[Lanes::outbox(process)], &self.outboxes[process], &outbox, related);
         }
-        set(&mut row[Lanes::STATUS], &self.statuses, &(world.damage, world.calm.clone()), related);
-        if !related {
-            row[Lanes::GHOST] = self.ghosts.id(&world.ghost);
-        }
+        let timed =
+            environment.filter(|it| it.time.is_on).map(|it| Box::new((it.time.clone(), it.kept.clone())));
+        set(&mut row[Lanes::STATUS], &self.statuses, &(world.damage, world.calm.clone(), timed), related);
+        let histories = environment.map(|it| it.histories.clone()).unwrap_or_default();
+        set(&mut row[Lanes::GHOST], &self.ghosts, &(world.ghost.clone(), histories), related);
+    }
+
+    fn disk(&self, environment: Option<&Environment>, me: Pid) -> Option<Box<Disk>> {
+        let disk = environment?.disk(me)?;
+        self.has_disks.store(true, Relaxed);
+        Some(Box::new(disk.clone()))
     }
 }
 
@@ -170,41 +237,71 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
         self.network.links
     }
 
+    fn can_fail(&self) -> Set {
+        self.network.can_fail()
+    }
+
+    fn have_disks(&self, row: &[u32]) -> Set {
+        let processes = Pid::all(if self.has_disks.load(Relaxed) { self.nodes.len() } else { 0 });
+        processes.filter(|me| self.nodes[*me].get(row[Lanes::node(*me)]).1.is_some()).collect()
+    }
+
     fn inputs(&self, me: Pid, node: u32) -> Vec<Input> {
         let mut moves = Moves::default();
-        self.network.inputs_of(me, self.nodes[me].get(node), &mut moves);
+        self.network.inputs_of(me, &self.nodes[me].get(node).0, &mut moves);
         let input = |(item, offer): (_, &crate::model::Offer)| {
             let is_timer = matches!(item, NetworkMove::Timeout(..));
             let (NetworkMove::Input(_, msg) | NetworkMove::Timeout(_, msg)) = item else {
                 unreachable!("it is an input")
             };
-            Input {
-                event: self.events.id(&(me, Event::Message(me, msg))),
-                is_owed: offer.task.is_some(),
-                is_timer,
-            }
+            Input { event: self.event(me, Event::Message(me, msg)), is_owed: offer.task.is_some(), is_timer }
         };
         moves.items.into_iter().zip(&moves.offers.list).map(input).collect()
     }
 
-    fn restarts(&self, me: Pid, node: u32) -> Vec<u32> {
-        let ways = self.network.ways_to_restart(me, self.nodes[me].get(node));
-        ways.into_iter().map(|choices| self.events.id(&(me, Event::Restart(choices)))).collect()
+    fn restart(&self, me: Pid) -> u32 {
+        self.event(me, Event::Restart)
+    }
+
+    fn torn(&self, event: u32) -> u32 {
+        self.events.id(&Way { is_torn: true, ..self.events.get(event).clone() })
     }
 
     /// Runs the handler twice: a memo would hide one that is not deterministic.
     fn react(&self, me: Pid, node: u32, event: u32, check: &mut Check) -> Reaction {
+        let way = self.events.get(event);
         let mut run = || {
-            let (mut node, mut sent) = (self.nodes[me].get(node).clone(), Vec::new());
-            let renumbers =
-                self.network.react((me, &mut node), self.events.get(event).1.clone(), check, &mut sent);
-            (node, sent, renumbers, check.failed.take().is_some())
+            let ((mut node, disk), mut sent) = (self.nodes[me].get(node).clone(), Vec::new());
+            let mut disks = vec![None; if disk.is_some() { self.nodes.len() } else { 0 }];
+            if disk.is_some() {
+                disks[me] = disk;
+            }
+            let mut environment = Environment::of(disks, Histories::default(), Time::default(), Vec::new());
+            check.dice.clear();
+            check.dice.give(way.answers.iter().copied());
+            let outlets = &mut Outlets { check, sent: &mut sent, environment: &mut environment };
+            let renumbers = if way.is_torn {
+                self.network.react_torn((me, &mut node), way.event.clone(), outlets);
+                false
+            } else {
+                self.network.react((me, &mut node), way.event.clone(), outlets)
+            };
+            let reports = environment.as_mut().map_or_else(Vec::new, |environment| {
+                environment.carry_out(me, check);
+                if environment.time.is_on {
+                    std::panic::resume_unwind(Box::new(Overflow::Timed));
+                }
+                environment.take_reports()
+            });
+            let results = ((node, self.disk(environment.as_deref(), me)), (sent, reports));
+            (results, check.dice.next_way_of_few(), renumbers, check.failed.take().is_some())
         };
         let (first, again) = (run(), run());
-        let (is_erratic, (node, sent, renumbers, fails)) = (first != again, first);
+        let (is_erratic, ((node, sent), next_way, renumbers, fails)) = (first != again, first);
         Reaction {
             node: self.nodes[me].id(&node),
             sent: self.sent.id(&sent),
+            next_way: next_way.map_or(0, |answers| self.events.id(&Way { answers, ..way.clone() })),
             renumbers,
             fails: fails | is_erratic,
             is_erratic,
@@ -224,7 +321,7 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
             Arrival {
                 from,
                 to,
-                event: self.events.id(&(to, Event::Message(from, next.msg.clone()))),
+                event: self.event(to, Event::Message(from, next.msg.clone())),
                 taken: changed(&|outbox| drop(outbox.take(from, to, msg))),
                 duplicated: if may_duplicate {
                     changed(&|outbox| outbox.duplicate(from, to, msg))
@@ -237,7 +334,7 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
     }
 
     fn post(&self, from: Pid, outbox: u32, sent: u32) -> u32 {
-        let mut all = self.outboxes[from].get(outbox).iter().chain(self.sent.get(sent));
+        let mut all = self.outboxes[from].get(outbox).iter().chain(&self.sent.get(sent).0);
         self.outboxes[from].id(&self.transit(&mut all).take_all())
     }
 
@@ -246,27 +343,35 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
         channels.all(|channel| self.network.links.channel_bound.allows(channel.len() as u32))
     }
 
-    fn watch(&self, ghost: u32, sent: u32) -> u32 {
-        let mut ghost = self.ghosts.get(ghost).clone();
-        self.sent.get(sent).iter().for_each(|sent| self.network.protocol.watch(&mut ghost, sent));
-        self.ghosts.id(&ghost)
+    fn watch(&self, ghost: u32, sent: u32, check: &mut Check) -> (u32, bool) {
+        let (mut ghost, (sent, reports)) = (self.ghosts.get(ghost).clone(), self.sent.get(sent));
+        sent.iter().for_each(|sent| self.network.protocol.watch(&mut ghost.0, sent));
+        reports.iter().for_each(|report| ghost.1.take(report, check));
+        (self.ghosts.id(&ghost), check.failed.take().is_some())
     }
 
-    fn status(&self, status: u32) -> (Damage, bool) {
-        let (damage, calm) = self.statuses.get(status);
-        (*damage, calm.is_some())
+    fn observe(&self, ghost: u32, me: Pid, node: u32) -> Option<u32> {
+        let (mut ghost, moved) =
+            (self.ghosts.get(ghost).clone(), Moved::new(me, &self.nodes[me].get(node).0));
+        self.network.protocol.observe(&mut ghost.0, &moved);
+        (!moved.is_ignored.get()).then(|| self.ghosts.id(&ghost))
+    }
+
+    fn status(&self, status: u32) -> Status {
+        let (damage, calm, timed) = self.statuses.get(status);
+        Status { damage: *damage, is_calm: calm.is_some(), is_timed: timed.is_some() }
     }
 
     fn with_damage(&self, status: u32, damage: Damage) -> u32 {
-        self.statuses.id(&(damage, self.statuses.get(status).1.clone()))
+        self.statuses.id(&(damage, self.statuses.get(status).1.clone(), None))
     }
 
-    fn inspect(&self, row: &[u32], down: Set, check: &mut Check) {
-        self.view(row, down, |view| self.network.protocol.check(view, check));
+    fn inspect(&self, row: &[u32], damage: &Damage, check: &mut Check) {
+        self.view(row, damage, |view| self.network.protocol.check(view, check));
     }
 
-    fn within_bounds(&self, row: &[u32], down: Set) -> Option<bool> {
-        self.view(row, down, |view| {
+    fn within_bounds(&self, row: &[u32], damage: &Damage) -> Option<bool> {
+        self.view(row, damage, |view| {
             Some(self.network.protocol.within_bounds(view)).filter(|_| !view.bounds_nothing.get())
         })
     }
@@ -281,8 +386,17 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
         *slot.downcast_mut().expect("the machine is of this model") = Some(self.world(row));
     }
 
-    fn store(&self, slot: &dyn Any, row: &mut [u32]) {
+    fn reassemble(&self, slot: &mut dyn Any) {
+        let world: &mut WorldOf<P, G> = slot
+            .downcast_mut()
+            .and_then(Option::as_mut)
+            .expect("the machine is of this model, and has started");
+        let transit = self.transit(&mut world.transit.iter());
+        world.transit = transit;
+    }
+
+    fn store(&self, slot: &dyn Any, row: &mut [u32], related: bool) {
         let world = slot.downcast_ref().and_then(Option::as_ref);
-        self.number(world.expect("the machine is of this model, and has started"), row, false);
+        self.number(world.expect("the machine is of this model, and has started"), row, related);
     }
 }

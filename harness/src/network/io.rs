@@ -1,9 +1,18 @@
 //! What a process can do in a step, and which steps it can begin.
 
-use super::{Envelope, NetworkMove};
+use super::environment::{Effect, Environment};
+use super::{Envelope, File, NetworkMove, Window};
+use crate::linearizability::{Object, Specification};
 use crate::model::ids::Witness;
-use crate::model::{Check, Choose, Data, Moves, Offer, Pid, Set, Value, kind_of};
+use crate::model::{AnyData, Check, Choose, Data, Moves, Offer, Options, Pid, Question, Set, Value, kind_of};
 use std::ops::Range;
+
+/// Where the effects of a handler go.
+pub(super) struct Outlets<'a, Msg> {
+    pub check: &'a mut Check,
+    pub sent: &'a mut Vec<Envelope<Msg>>,
+    pub environment: &'a mut Option<Box<Environment>>,
+}
 
 /// A handler's view of the outside.
 pub struct Io<'a, Msg> {
@@ -17,8 +26,9 @@ pub struct Io<'a, Msg> {
     /// Sent messages are appended here.
     pub(super) sent: &'a mut Vec<Envelope<Msg>>,
     pub(super) renumbers: bool,
-    /// In a restart, what makes the choices of starting afresh.
-    pub(super) choose: Option<Choose<'a>>,
+    pub(super) environment: &'a mut Option<Box<Environment>>,
+    /// In a start or a restart, what answers its choices.
+    pub(super) start: Option<&'a dyn Fn(&Question) -> u64>,
 }
 
 impl<Msg: Data> Io<'_, Msg> {
@@ -67,6 +77,113 @@ impl<Msg: Data> Io<'_, Msg> {
     pub fn renumber(&mut self) {
         self.renumbers = true;
     }
+
+    fn choose<T>(&mut self, ask: impl FnOnce(&mut Choose, &mut Option<Box<Environment>>) -> T) -> T {
+        let Self { start, check, environment, .. } = self;
+        let mut answer =
+            |question: &Question| start.map_or_else(|| check.dice.answer(question), |start| start(question));
+        ask(&mut Choose::new(&mut answer), environment)
+    }
+
+    /// One of `options`. `check` tries each, a trace records it under `name`, and the shrinker prefers earlier ones.
+    ///
+    /// It is no fair coin: a liveness property must hold even if the same option comes every time.
+    pub fn pick<O: Options>(&mut self, name: &'static str, options: O) -> O::Item {
+        if options.size() == 0 && self.start.is_none() {
+            misuse(format_args!("`{name}` has no options"));
+        }
+        self.choose(|choose, _| choose.pick(name, options))
+    }
+
+    /// False or true.
+    pub fn flag(&mut self, name: &'static str) -> bool {
+        self.pick(name, [false, true])
+    }
+
+    fn emit(&mut self, effect: Effect) {
+        self.environment.get_or_insert_default().effects.0.push((self.sent.len(), effect));
+    }
+
+    /// Has `timer` handled after so many ticks of this process's clock, or at any time in a range of them.
+    /// An equal timer that is set begins again. A crash cancels it.
+    pub fn set_timer(&mut self, timer: Msg, after: impl Into<Window>) {
+        let window = after.into();
+        if window.least > window.most {
+            misuse(format_args!("{} is set to {window}, which is empty", Value::of(&timer)));
+        }
+        self.emit(Effect::SetTimer(AnyData::new(timer), window));
+    }
+
+    /// Keeps `timer` from firing, if [`set_timer`](Self::set_timer) has set it.
+    pub fn cancel_timer(&mut self, timer: Msg) {
+        if self.environment.is_some() {
+            self.emit(Effect::CancelTimer(AnyData::new(timer)));
+        }
+    }
+
+    /// The ticks of this process's clock since it was first read. It runs on through a crash.
+    ///
+    /// It never comes back to a value, so `check` ends only if the model bounds the time.
+    pub fn now(&mut self) -> u64 {
+        let me = self.me;
+        self.choose(|choose, environment| environment.get_or_insert_default().time.read(me, choose))
+    }
+
+    fn open_disk(&mut self) -> &Environment {
+        let environment = self.environment.get_or_insert_default();
+        environment.open_disk(self.me, self.processes, self.start.is_some());
+        environment
+    }
+
+    /// What this process's disk has in `file`, synced or not.
+    ///
+    /// A process has a disk once its `start` has used it. After a crash, `start` runs again and has only the disk.
+    pub fn read<T: Data>(&mut self, file: File<T>) -> Option<T> {
+        let me = self.me;
+        match self.open_disk().read(me, file.0)?.downcast::<T>() {
+            Some(value) => Some(value.clone()),
+            None => misuse(format_args!("two files of different types are named `{}`", file.0)),
+        }
+    }
+
+    /// Puts `value` in `file`. Until the next [`sync`](Self::sync), a crash may keep it or not.
+    pub fn write<T: Data>(&mut self, file: File<T>, value: T) {
+        self.open_disk();
+        self.emit(Effect::Write(file.0, Some(AnyData::new(value))));
+    }
+
+    /// Like [`write`](Self::write), and leaves `file` empty.
+    pub fn erase<T: Data>(&mut self, file: File<T>) {
+        self.open_disk();
+        self.emit(Effect::Write(file.0, None));
+    }
+
+    /// Makes every write so far durable, before anything that follows.
+    pub fn sync(&mut self) {
+        self.open_disk();
+        self.emit(Effect::Sync);
+    }
+
+    /// Reports that this process calls `object`. An earlier call that is still open never returns, and may take
+    /// effect at any time or not at all.
+    pub fn call<S: Specification>(&mut self, object: Object<S>, call: S::Call) {
+        if self.check.wants(object.property) {
+            self.emit(Effect::Report(object.called(self.me, call)));
+        }
+    }
+
+    /// Reports that this process's call of `object` returns `result`.
+    pub fn returns<S: Specification>(&mut self, object: Object<S>, result: S::Return) {
+        if self.check.wants(object.property) {
+            self.emit(Effect::Report(object.returned(self.me, result)));
+        }
+    }
+}
+
+/// Panics for what the model has done, in a file whose panics are blamed on it.
+#[cold]
+pub(super) fn misuse(what: std::fmt::Arguments) -> ! {
+    panic!("{what}")
 }
 
 #[cold]

@@ -1,10 +1,11 @@
-//! Listing the enabled moves: each process's inputs, then the repairs that are due, then the arrivals.
+//! Listing the enabled moves: each process's inputs, then the repairs that are due, then the arrivals,
+//! and then the timers that have a duration.
 
 use super::moves::Mishap;
-use super::routing::{Action, each_fault};
+use super::routing::{Action, Targets, each_fault};
 use super::system::WorldOf;
-use super::{Channels, Envelope, Inputs, Network, NetworkMove, Protocol};
-use crate::model::{Data, Footprint, Moves, Offer, Pid, Set, Taken, Task, kind_of};
+use super::{Channels, Downfall, Envelope, Inputs, Network, NetworkMove, Protocol};
+use crate::model::{Data, Footprint, Kind, Moves, Offer, Pid, Set, Taken, Task, kind_of};
 use std::convert::Infallible;
 use std::ops::Range;
 
@@ -49,7 +50,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         moves.sections.0.resize((world.nodes.len() + 2).next_multiple_of(8), 0);
         for process @ (me, _) in Pid::all(world.nodes.len()).zip(&world.nodes) {
             moves.sections.0[me.index()] = moves.len() as u32;
-            if !damage.down.contains(me) {
+            if !damage.idle().contains(me) {
                 self.list_inputs(process, damage.timeouts, moves.len()..moves.len(), moves);
             }
         }
@@ -57,7 +58,10 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         moves.offers.any_withheld = !moves.withholding.is_empty();
         self.list_repairs(world, moves);
         moves.sections.0[world.nodes.len() + 1] = moves.len() as u32;
-        (0..world.transit.arrivals()).for_each(|place| Self::list_arrival(world, place, moves));
+        world.arrivals().for_each(|place| Self::list_arrival(world, place, moves));
+        if world.is_timed() {
+            self.list_ready(world, moves);
+        }
     }
 
     #[inline(always)]
@@ -118,50 +122,75 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
     }
 
-    /// Lists the restarts and the healing that the faults so far have made due.
+    /// Lists the moves that the faults so far have made due.
     fn list_repairs(&self, world: &WorldOf<P, G>, moves: &mut Listing<P, G>) {
-        for process in world.damage.down.iter() {
-            let offer = Offer::local(process, Some(Task::process(process)), Mishap::Restart.kind());
-            for choices in self.ways_to_restart(process, &world.nodes[process]) {
-                let plain = choices.is_empty().then_some(NetworkMove::Restart(process));
-                moves.push(offer, plain.unwrap_or(NetworkMove::RestartWith(process, choices)));
-            }
+        let own =
+            |process, mishap: Mishap| Offer::local(process, Some(Task::process(process)), mishap.kind());
+        for process in world.damage.crashed().iter() {
+            moves.push(own(process, Mishap::Restart), NetworkMove::Restart(process));
+        }
+        for process in world.damage.paused.iter() {
+            moves.push(own(process, Mishap::Resume), NetworkMove::Resume(process));
         }
         if let Some(process) = world.damage.cut_off.first() {
             moves.push(Offer::local(process, Some(Task::SYSTEM), Mishap::Heal.kind()), NetworkMove::Heal);
         }
     }
 
-    pub(super) fn list_faults(&self, world: &WorldOf<P, G>, faults: &mut Listing<P, G>) {
+    /// Appends the faults to the regular `moves`.
+    pub(super) fn list_faults(&self, world: &WorldOf<P, G>, moves: &mut Listing<P, G>) {
         if self.links.is_reliable() || world.calm.is_some() {
             return;
         }
-        let arrivals = (0..world.transit.arrivals()).map(|place| {
+        let (damage, environment, regular) = (&world.damage, world.environment.as_deref(), moves.len());
+        let have_disks = environment.map_or(Set::EMPTY, |environment| environment.have_disks());
+        let targets =
+            Targets { everyone: Set::all(world.nodes.len()), can_fail: self.can_fail(), have_disks };
+        let arrivals = world.arrivals().map(|place| {
             let (next, msg) = world.transit.arrival(place);
-            (next.from, next.to, msg)
+            (next.from, next.to, (next.from, next.to, msg))
         });
-        each_fault(
-            &self.links,
-            &world.damage,
-            world.nodes.len(),
-            arrivals,
-            |fault: Action<_, Infallible>| {
-                let (mishap, source, process, item) = match fault {
-                    Action::Lose((from, to, msg)) => {
-                        (Mishap::Lose, from, to, NetworkMove::Lose { from, to, msg: msg.cloned() })
-                    }
-                    Action::Duplicate((from, to, msg)) => {
-                        (Mishap::Duplicate, from, to, NetworkMove::Duplicate { from, to, msg: msg.cloned() })
-                    }
-                    Action::CutOff(process) => {
-                        (Mishap::CutOff, process, process, NetworkMove::CutOff(process))
-                    }
-                    Action::Crash(process) => (Mishap::Crash, process, process, NetworkMove::Crash(process)),
-                    Action::Deliver(..) | Action::Heal => unreachable!("these are no faults"),
-                };
-                faults.push(Offer { task: None, source, process, kind: mishap.kind() }, item);
-            },
-        );
+        each_fault(&self.links, damage, targets, arrivals, |fault: Action<_, Infallible>| {
+            let (source, process, (mishap, item)) = match fault {
+                Action::Lose((from, to, msg)) => {
+                    (from, to, (Mishap::Lose, NetworkMove::Lose { from, to, msg: msg.cloned() }))
+                }
+                Action::Duplicate((from, to, msg)) => {
+                    (from, to, (Mishap::Duplicate, NetworkMove::Duplicate { from, to, msg: msg.cloned() }))
+                }
+                Action::Keep((from, to, msg)) => {
+                    (from, to, (Mishap::Keep, NetworkMove::Keep { from, to, msg: msg.cloned() }))
+                }
+                Action::CutOff(me, cut) => (me, me, NetworkMove::cut_off(me, cut)),
+                Action::BringDown(me, Downfall::Crash) => (me, me, (Mishap::Crash, NetworkMove::Crash(me))),
+                Action::BringDown(me, Downfall::Stop) => (me, me, (Mishap::Stop, NetworkMove::Stop(me))),
+                Action::Pause(me) => (me, me, (Mishap::Pause, NetworkMove::Pause(me))),
+                _ => unreachable!("the rest are no faults"),
+            };
+            moves.push(Offer { task: None, source, process, kind: mishap.kind() }, item);
+        });
+        for &Envelope { from, to, ref msg } in environment.iter().flat_map(|environment| &environment.kept) {
+            if !damage.drops(from, to) && !damage.holds(from, to) {
+                let offer = Offer { task: None, source: from, process: to, kind: Mishap::DeliverLate.kind() };
+                moves.push(offer, NetworkMove::DeliverLate { from, to, msg: msg.get::<P::Msg>().clone() });
+            }
+        }
+        for (how, torn) in
+            [(Downfall::Crash, NetworkMove::CrashIn as fn(_) -> _), (Downfall::Stop, NetworkMove::StopIn)]
+        {
+            let tearable = targets.tearable(&self.links, damage, how);
+            for at in (0..regular).take_while(|_| !tearable.is_empty()) {
+                let handler =
+                    self.action(damage, &moves.items[at], false).and_then(|action| action.handler(damage));
+                if handler.is_some_and(|me| tearable.contains(me)) {
+                    let kind = Kind(Mishap::of(how).kind().0 | 1 << 8);
+                    moves.push(
+                        Offer { task: None, kind, ..moves.offers.list[at] },
+                        torn(Box::new(moves.items[at].clone())),
+                    );
+                }
+            }
+        }
     }
 }
 

@@ -1,9 +1,12 @@
-//! Message passing: you write handlers, and the harness owns the channels and their faults.
+//! Message passing: you write handlers, and the harness owns the channels, the disks, the time and their faults.
 
 mod adapter;
 mod bag;
 mod by_hand;
 mod components;
+mod damage;
+mod disk;
+mod environment;
 mod io;
 mod links;
 mod listing;
@@ -18,19 +21,23 @@ mod step;
 mod system;
 #[cfg(test)]
 mod tests;
+mod time;
+mod timed_step;
 mod timers;
 mod transit;
 mod view;
 mod world;
 
 pub use crate::model::Envelope;
-pub(crate) use components::{Arrival, Components, Input, Lanes, Reaction};
+pub(crate) use components::{Arrival, Components, Input, Lanes, Reaction, Status};
+pub(crate) use damage::{Cut, Damage, Downfall};
+pub use disk::File;
 pub use io::{Inputs, Io};
-pub(crate) use links::Damage;
 pub use links::{Channels, Links};
 pub use moves::NetworkMove;
 pub use protocol::Protocol;
-pub(crate) use routing::{Action, Store, each_fault, route};
+pub(crate) use routing::{Action, Store, Targets, each_fault, route};
 pub use system::Network;
-pub use view::{Renumbering, View};
+pub use time::Window;
+pub use view::{Moved, Renumbering, View};
 pub use world::World;

@@ -1,47 +1,62 @@
 //! A network's states and steps in words.
 
-use super::routing::route;
-use super::step::{Event, InTransit};
 use super::system::WorldOf;
-use super::{Damage, Envelope, Network, NetworkMove, Protocol, Store};
-use crate::model::{Check, Data, Fate, Narration, Owner, Pid, Scene, ShownMsg, Traffic, Value};
+use super::{Envelope, Network, NetworkMove, Protocol};
+use crate::model::{Data, Fate, Narration, Owner, Pid, Scene, ShownMsg, Value};
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     fn label(&self, msg: &P::Msg) -> String {
         self.protocol.msg_label(msg).unwrap_or_else(|| Value::of(msg).to_string())
     }
 
-    pub(super) fn shown(&self, Envelope { from, to, msg }: &Envelope<P::Msg>) -> Envelope<ShownMsg> {
-        Envelope { from: *from, to: *to, msg: ShownMsg { body: Value::of(msg), label: self.label(msg) } }
+    pub(super) fn shown_msg(&self, msg: &P::Msg) -> ShownMsg {
+        ShownMsg { body: Value::of(msg), label: self.label(msg) }
     }
 
-    pub(super) fn depict_changes(
+    pub(super) fn shown_envelope(&self, Envelope { from, to, msg }: &Envelope<P::Msg>) -> Envelope<ShownMsg> {
+        Envelope { from: *from, to: *to, msg: self.shown_msg(msg) }
+    }
+
+    pub(super) fn depict_changes<'a>(
         &self,
-        world: &WorldOf<P, G>,
-        before: Option<&WorldOf<P, G>>,
+        world: &'a WorldOf<P, G>,
+        before: Option<&'a WorldOf<P, G>>,
         scene: &mut Scene,
     ) {
+        let disk =
+            |world: &'a WorldOf<P, G>, process| world.environment.as_ref().and_then(|it| it.disk(process));
         for (process, node) in Pid::all(world.nodes.len()).zip(&world.nodes) {
-            let down = world.damage.down.contains(process);
-            if before
-                .is_none_or(|old| old.nodes[process] != *node || old.damage.down.contains(process) != down)
-            {
+            let plight = |world: &WorldOf<P, G>| {
+                let each = [
+                    (world.damage.stopped, "stopped"),
+                    (world.damage.down, "down"),
+                    (world.damage.paused, "paused"),
+                ];
+                each.into_iter().find(|(set, _)| set.contains(process)).map(|(_, word)| word)
+            };
+            if before.is_none_or(|old| old.nodes[process] != *node || plight(old) != plight(world)) {
                 scene.part(Owner::Process(process), node);
-                let label = if down { Some("down".into()) } else { self.protocol.node_label(process, node) };
+                let label =
+                    plight(world).map(String::from).or_else(|| self.protocol.node_label(process, node));
                 scene.label(process, label.unwrap_or_default());
             }
+        }
+        for process in Pid::all(world.nodes.len()) {
+            let changed =
+                disk(world, process).filter(|now| before.is_none_or(|old| disk(old, process) != Some(now)));
+            scene.parts.extend(changed.map(|disk| (Owner::Disk(process), disk.shown())));
         }
         if size_of::<G>() > 0 && before.is_none_or(|old| old.ghost != world.ghost) {
             scene.part(Owner::Named("ghost"), &world.ghost);
         }
         if !self.links.is_reliable() && before.is_none_or(|old| old.damage != world.damage) {
-            scene.part(Owner::Named("network"), &world.damage);
+            scene.parts.push((Owner::Named("network"), world.damage.shown(&self.links)));
         }
     }
 
     pub(super) fn narrate_move(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Narration {
         let acting_on = |from: &Pid, to: &Pid, msg: &Option<P::Msg>, fate: Fate| {
-            let envelope = self.shown(world.transit.peek(*from, *to, msg.as_ref()));
+            let envelope = self.shown_envelope(world.transit.peek(*from, *to, msg.as_ref()));
             let words = match fate {
                 Fate::Delivered => format!("{to} receives {} from {from}", envelope.msg.label),
                 Fate::Lost => format!("{} from {from} to {to} is lost", envelope.msg.label),
@@ -65,55 +80,36 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             NetworkMove::Heal => Narration::saying("the partition heals".into()),
             NetworkMove::Crash(process) => Narration::saying(format!("{process} crashes")),
             NetworkMove::Restart(process) => Narration::saying(format!("{process} restarts")),
-            NetworkMove::RestartWith(process, choices) => {
-                let each: Vec<_> = choices.iter().map(|(name, value)| format!("{name} {value}")).collect();
-                Narration::saying(format!("{process} restarts with {}", each.join(", ")))
+            NetworkMove::Stop(process) => Narration::saying(format!("{process} stops for good")),
+            NetworkMove::CrashIn(begun) | NetworkMove::StopIn(begun) => {
+                let how =
+                    if matches!(chosen, NetworkMove::CrashIn(_)) { "crashes" } else { "stops for good" };
+                let Narration { words, taken } = self.narrate_move(world, begun);
+                Narration { words: format!("{words}, and {how} in the middle"), taken }
+            }
+            NetworkMove::Pause(process) => Narration::saying(format!("{process} pauses")),
+            NetworkMove::Resume(process) => Narration::saying(format!("{process} resumes")),
+            NetworkMove::Expire(me, timer) => {
+                Narration::saying(format!("{} runs out while {me} is paused", self.label(timer)))
+            }
+            NetworkMove::Mute(process) => {
+                Narration::saying(format!("a partition loses what {process} sends"))
+            }
+            NetworkMove::Deafen(process) => {
+                Narration::saying(format!("a partition loses what is sent to {process}"))
+            }
+            NetworkMove::Hold(process) => {
+                Narration::saying(format!("a partition holds the messages from and to {process}"))
+            }
+            NetworkMove::Keep { from, to, msg } => {
+                let Narration { words, taken } = acting_on(from, to, msg, Fate::Duplicated);
+                Narration { words: words + ", and the copy kept for later", taken }
+            }
+            NetworkMove::DeliverLate { from, to, msg } => {
+                let envelope = Envelope { from: *from, to: *to, msg: self.shown_msg(msg) };
+                let words = format!("{to} receives the late copy of {} from {from}", envelope.msg.label);
+                Narration { words, taken: Some((envelope, Fate::Delivered)) }
             }
         }
-    }
-
-    /// Runs the move's handler on a copy: the channels afterwards do not tell what was sent from what was there.
-    pub(super) fn sends(&self, world: &WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> Traffic {
-        let mut rehearsal =
-            Rehearsal { network: self, world, damage: world.damage, traffic: Traffic::default() };
-        route(&mut rehearsal, self.action(&world.damage, chosen));
-        rehearsal.traffic
-    }
-}
-
-/// A store that changes nothing, and notes what is sent.
-struct Rehearsal<'a, P: Protocol<G>, G: Data + Default> {
-    network: &'a Network<P, G>,
-    world: &'a WorldOf<P, G>,
-    damage: Damage,
-    traffic: Traffic,
-}
-
-impl<'a, P: Protocol<G>, G: Data + Default> Store for Rehearsal<'a, P, G> {
-    type Place = InTransit<'a, P::Msg>;
-    type Event = Event<P::Msg>;
-
-    fn damage(&self) -> &Damage {
-        &self.damage
-    }
-
-    fn change_damage(&mut self, _: impl FnOnce(&mut Damage)) {}
-
-    fn take(&mut self, (from, to, msg): Self::Place) -> Self::Event {
-        Event::Message(from, self.world.transit.peek(from, to, msg).msg.clone())
-    }
-
-    fn duplicate(&mut self, _: Self::Place) {}
-
-    fn handle(&mut self, me: Pid, event: Self::Event) -> bool {
-        let (mut node, mut sent) = (self.world.nodes[me].clone(), Vec::new());
-        let renumbers =
-            self.network.react((me, &mut node), event, &mut Check::idle(P::PROPERTIES), &mut sent);
-        self.traffic.sent = sent.iter().map(|envelope| self.network.shown(envelope)).collect();
-        renumbers
-    }
-
-    fn renumber(&mut self, _: Pid) {
-        self.traffic.renumbers = true;
     }
 }

@@ -1,12 +1,12 @@
 //! What a user implements.
 
-use super::{Envelope, Inputs, Io, Links, Renumbering, View};
-use crate::model::{Algorithm, Check, Choose, Data, Pid};
+use super::{Envelope, Inputs, Io, Links, Moved, Renumbering, View};
+use crate::model::{Algorithm, Check, Choose, Data, Pid, PropertyId};
 
 /// An algorithm as handlers of messages. [`Network`](super::Network) turns it into a [`Model`](crate::Model).
 ///
-/// `Ghost` is history that only properties read. It is kept by [`watch`](Self::watch), apart from the
-/// handlers, and is part of the state.
+/// `Ghost` is history that only properties read. It is kept by [`watch`](Self::watch) and
+/// [`observe`](Self::observe), apart from the handlers, and is part of the state.
 pub trait Protocol<Ghost: Data + Default = ()>: Algorithm {
     /// The variables of one process.
     type Node: Data;
@@ -26,10 +26,11 @@ pub trait Protocol<Ghost: Data + Default = ()>: Algorithm {
     fn inputs(&self, _node: &Self::Node, _inputs: &mut Inputs<Self::Msg>) {}
 
     /// The process after a crash: copy from `crashed` what is durable. By default nothing is, and it starts
-    /// afresh, with each choice of [`start`](Self::start) open again.
+    /// afresh, with each choice of [`start`](Self::start) open again. A process that has a [disk](Io::read)
+    /// always starts afresh.
     fn restart(&self, _crashed: &Self::Node, io: &mut Io<Self::Msg>) -> Self::Node {
-        match io.choose.take() {
-            Some(mut choose) => self.start(io, &mut choose),
+        match io.start {
+            Some(mut answer) => self.start(io, &mut Choose::new(&mut answer)),
             None => Choose::simplest(|choose| self.start(io, choose)),
         }
     }
@@ -42,6 +43,22 @@ pub trait Protocol<Ghost: Data + Default = ()>: Algorithm {
 
     /// Sees every message that is sent.
     fn watch(&self, _ghost: &mut Ghost, _sent: &Envelope<Self::Msg>) {}
+
+    /// Sees the variables of a process after its start and after each of its steps.
+    fn observe(&self, _ghost: &mut Ghost, moved: &Moved<Self::Node>) {
+        moved.is_ignored.set(true);
+    }
+
+    /// Whether faults can strike `process`, and the messages from and to it.
+    fn can_fail(&self, _process: Pid) -> bool {
+        true
+    }
+
+    /// The most ticks that a wait for a liveness `property` may take, counted from its beginning or from the end of
+    /// the last fault, whichever is later.
+    fn deadline(&self, _property: PropertyId) -> Option<u32> {
+        None
+    }
 
     /// The defaults of the network's own parameters.
     fn links() -> Links {

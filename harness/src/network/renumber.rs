@@ -3,7 +3,7 @@
 use super::system::WorldOf;
 use super::view::gathered;
 use super::{Channels, Envelope, Network, NetworkMove, Protocol, Renumbering, View};
-use crate::model::{Check, Data, Mark, Pid, PropertyId, PropertySet};
+use crate::model::{AnyData, Check, Data, Mark, Pid, PropertyId, PropertySet};
 
 /// Moves before and after a renumbering.
 pub(super) type Renamed<Msg> = Vec<(NetworkMove<Msg>, NetworkMove<Msg>)>;
@@ -16,7 +16,14 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             if renamed.is_some() || world.calm.is_some() { self.all_inputs(world) } else { Vec::new() };
         let old_transit = world.transit.take_all();
         let (mut nodes, mut transit) = (world.nodes.clone(), old_transit.clone());
+        let typed = |Envelope { from, to, msg }: Envelope<&mut AnyData>| Envelope {
+            from,
+            to,
+            msg: msg.get::<P::Msg>().clone(),
+        };
+        transit.extend(world.environment.iter_mut().flat_map(|environment| environment.carried()).map(typed));
         self.protocol.renumber(&mut Renumbering { by, nodes: &mut nodes, transit: &mut transit });
+        let carried = transit.split_off(old_transit.len());
         if self.swaps_processes(world, &old_transit, &nodes, &transit) {
             // The state as it is is the real one, so this is always sound.
             return old_transit.into_iter().for_each(|envelope| world.transit.push(envelope));
@@ -25,11 +32,23 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
 
         // An equivalent process lists equivalent inputs in the same order.
         let new_inputs = if inputs.is_empty() { Vec::new() } else { self.all_inputs(world) };
-        let pairs: Renamed<P::Msg> = if inputs.len() == new_inputs.len() {
+        let mut pairs: Renamed<P::Msg> = if inputs.len() == new_inputs.len() {
             inputs.into_iter().zip(new_inputs).collect()
         } else {
             Vec::new()
         };
+        if let Some(environment) = &mut world.environment {
+            for (old, Envelope { to, msg, .. }) in environment.carried().zip(carried) {
+                if old.from == to {
+                    pairs.push((
+                        NetworkMove::Timeout(to, old.msg.get::<P::Msg>().clone()),
+                        NetworkMove::Timeout(to, msg.clone()),
+                    ));
+                }
+                *old.msg = AnyData::new(msg);
+            }
+            environment.sort();
+        }
         for (me, timer) in world.calm.iter_mut().flatten() {
             let old = NetworkMove::Timeout(*me, timer.clone());
             if let Some((_, NetworkMove::Timeout(_, new))) = pairs.iter().find(|pair| pair.0 == old) {
@@ -71,7 +90,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
                 |at| &nodes[at],
                 |nodes| {
                     let transit = [transit];
-                    let view = View::new(nodes, &transit, &old.ghost, old.damage.down);
+                    let view = View::new(nodes, &transit, &old.ghost, &old.damage);
                     check.judge(false, |check| self.protocol.check(&view, check));
                 },
             );

@@ -1,60 +1,66 @@
-//! Coming back from a crash, with the choices that starting afresh makes.
+//! Going down in the middle of a handler, and coming back.
 
-use super::{Envelope, Io, Network, Protocol};
-use crate::model::{Check, Choose, Data, Labeller, Pid, Question, Sequences, syntax};
-use std::collections::BTreeMap;
-
-/// The choices that do not take their first option, with their values in RON.
-pub(super) type Choices = BTreeMap<String, String>;
-
-/// Each way is a move of its own, so there must not be too many to list.
-const MOST_WAYS: usize = 4096;
+use super::environment::tear;
+use super::io::{Outlets, misuse};
+use super::step::Event;
+use super::{Io, Network, Protocol};
+use crate::model::{Choose, Data, NoOption, Pid, Question};
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     /// Restarts `node`. True if it asks to renumber.
     #[cold]
-    pub(super) fn restart(
-        &self,
-        (me, node): (Pid, &mut P::Node),
-        choices: &Choices,
-        check: &mut Check,
-        sent: &mut Vec<Envelope<P::Msg>>,
-    ) -> bool {
-        let mut labeller = Labeller::default();
-        let mut answer = |question: &Question| {
-            choices.get(&labeller.label(question)).and_then(|text| question.find(text).ok()).unwrap_or(0)
+    pub(super) fn restart(&self, (me, node): (Pid, &mut P::Node), outlets: &mut Outlets<P::Msg>) -> bool {
+        // `start` takes a `Choose` beside its `Io`, and both answer from the dice.
+        let dice = RefCell::new(std::mem::take(&mut outlets.check.dice));
+        let (answer, before) =
+            (|question: &Question| dice.borrow_mut().answer(question), outlets.environment.clone());
+        let result = loop {
+            let attempt = catch_unwind(AssertUnwindSafe(|| {
+                let disk = outlets.environment.as_mut().and_then(|it| it.disks.get_mut(me.index())?.as_mut());
+                let has_disk = disk.map(|disk| disk.recover(&mut Choose::new(&mut &answer))).is_some();
+                let mut io = Io { start: Some(&answer), ..self.io(me, me, outlets) };
+                *node = match has_disk {
+                    true => self.protocol.start(&mut io, &mut Choose::new(&mut &answer)),
+                    false => self.protocol.restart(node, &mut io),
+                };
+                io.renumbers
+            }));
+            // As at the start, a choice among no options rules out the choices before it.
+            if !attempt.as_ref().is_err_and(|payload| payload.is::<NoOption>()) || !dice.borrow_mut().retry()
+            {
+                break attempt;
+            }
+            outlets.sent.clear();
+            outlets.environment.clone_from(&before);
         };
-        let mut io = Io { choose: Some(Choose::new(&mut answer)), ..self.io(me, me, check, sent) };
-        *node = self.protocol.restart(node, &mut io);
-        io.renumbers
+        outlets.check.dice = dice.into_inner();
+        result.unwrap_or_else(|payload| match payload.downcast_ref() {
+            Some(NoOption(name)) => misuse(format_args!("{me} cannot restart: `{name}` has no options")),
+            None => resume_unwind(payload),
+        })
     }
 
-    /// Each way in which the `crashed` process can come back.
+    /// [`react`](Self::react), of which only the first effects come about.
+    ///
+    /// A process with a disk may not have come to what it put in its variables last, so it is left with those from
+    /// before, and what it has reported does not count. Any other changes them at once, and then sends.
     #[cold]
-    pub(super) fn ways_to_restart(&self, me: Pid, crashed: &P::Node) -> Vec<Choices> {
-        let (mut check, mut sent) = (Check::idle(P::PROPERTIES), Vec::new());
-        // Only starting afresh can choose. Where it does not, `restart` need not run before its step.
-        let mut starts = Sequences::default();
-        starts.next(|choose| self.protocol.start(&mut self.io(me, me, &mut check, &mut sent), choose));
-        if starts.next(|_| ()).is_none() {
-            return vec![Choices::new()];
+    pub(super) fn react_torn(
+        &self,
+        (me, node): (Pid, &mut P::Node),
+        event: Event<P::Msg>,
+        outlets: &mut Outlets<P::Msg>,
+    ) {
+        let before = outlets.environment.as_ref().and_then(|it| it.disk(me)).map(|_| node.clone());
+        self.react((me, node), event, outlets);
+        let sends =
+            tear(outlets.environment.as_deref_mut(), outlets.sent.len(), before.is_none(), outlets.check);
+        outlets.sent.truncate(sends);
+        if let Some(before) = before {
+            (*node, outlets.check.failed) = (before, None);
+            outlets.check.step_marks.clear();
         }
-        let ways = Sequences::all(|choose| {
-            let (mut labeller, mut choices) = (Labeller::default(), Choices::new());
-            let mut answer = |question: &Question| {
-                let (label, index) = (labeller.label(question), choose.answer(question));
-                choices.extend((index > 0).then(|| (label, syntax::print(&(question.value_at)(index)))));
-                index
-            };
-            let io = self.io(me, me, &mut check, &mut sent);
-            self.protocol.restart(crashed, &mut Io { choose: Some(Choose::new(&mut answer)), ..io });
-            choices
-        });
-        let ways: Vec<_> = ways.take(MOST_WAYS + 1).collect();
-        assert!(
-            ways.len() <= MOST_WAYS,
-            "{me} can start afresh in over {MOST_WAYS} ways; write `restart`, to keep what it chose"
-        );
-        ways
     }
 }

@@ -1,35 +1,43 @@
 //! Making a move in a run, whose store holds values and changes them in place.
 
+use super::environment::Environment;
+use super::io::Outlets;
 use super::renumber::Renamed;
-use super::restart::Choices;
 use super::routing::{Action, Store, route};
 use super::system::WorldOf;
 use super::transit::Transit;
-use super::{Damage, Envelope, Io, Network, NetworkMove, Protocol, World};
-use crate::model::{Check, Choose, Data, Footprint, Pid, Taken};
+use super::{Cut, Damage, Downfall, Io, Moved, Network, NetworkMove, Protocol, World};
+use crate::model::{Check, Choose, Data, Footprint, Limit, Pid, Question, Taken};
 use serde::Serialize;
+use std::cell::RefCell;
 
 /// What a process reacts to.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub(super) enum Event<Msg> {
     /// With its sender, which for an input or a timer is the process itself.
     Message(Pid, Msg),
-    Restart(Choices),
+    Restart,
 }
 
 /// A message in transit: its sender, its receiver, and its content unless it is the first of its channel.
 pub(super) type InTransit<'a, Msg> = (Pid, Pid, Option<&'a Msg>);
 
+type ActionOn<'a, Msg> = Action<InTransit<'a, Msg>, Event<Msg>>;
+
 impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
-    #[inline]
-    pub(super) fn io<'a>(
-        &self,
-        me: Pid,
-        sender: Pid,
-        check: &'a mut Check,
-        sent: &'a mut Vec<Envelope<P::Msg>>,
-    ) -> Io<'a, P::Msg> {
-        Io { me, sender, check, processes: self.protocol.processes(), sent, renumbers: false, choose: None }
+    #[inline(always)]
+    pub(super) fn io<'a>(&self, me: Pid, sender: Pid, outlets: &'a mut Outlets<P::Msg>) -> Io<'a, P::Msg> {
+        let Outlets { check, sent, environment } = outlets;
+        Io {
+            me,
+            sender,
+            check,
+            processes: self.protocol.processes(),
+            sent,
+            environment,
+            renumbers: false,
+            start: None,
+        }
     }
 
     /// The function of a process. True if it asks to renumber.
@@ -38,58 +46,85 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         &self,
         (me, node): (Pid, &mut P::Node),
         event: Event<P::Msg>,
-        check: &mut Check,
-        sent: &mut Vec<Envelope<P::Msg>>,
+        outlets: &mut Outlets<P::Msg>,
     ) -> bool {
         match event {
             Event::Message(sender, msg) => {
-                let mut io = self.io(me, sender, check, sent);
+                let mut io = self.io(me, sender, outlets);
                 self.protocol.handle(node, msg, &mut io);
                 io.renumbers
             }
-            Event::Restart(choices) => self.restart((me, node), &choices, check, sent),
+            Event::Restart => self.restart((me, node), outlets),
         }
     }
 
     pub(super) fn start_processes(&self, choose: &mut Choose, check: &mut Check) -> WorldOf<P, G> {
-        let (processes, mut sent, mut renumbering) =
-            (self.protocol.processes(), Vec::with_capacity(16), Vec::new());
-        let nodes = Pid::all(processes).map(|me| {
-            let mut io = self.io(me, me, check, &mut sent);
-            let node = self.protocol.start(&mut io, choose.of(me));
-            renumbering.extend(io.renumbers.then_some(me));
-            node
-        });
+        let (links, processes, mut renumbering) = (&self.links, self.protocol.processes(), Vec::new());
         let mut world =
-            World::new(nodes.collect(), Transit::new(processes, self.links.channels), G::default());
-        world.outgoing = sent;
-        self.dispatch(&mut world);
+            World::new(Vec::with_capacity(processes), Transit::new(processes, links.channels), G::default());
+        if links.max_delay != Limit::Unbounded
+            || links.max_drift | links.late_duplicates > 0
+            || !self.deadlines().is_empty()
+        {
+            world.environment.insert(Box::<Environment>::default()).time.is_on = true;
+        }
+        let choose = RefCell::new(choose);
+        for me in Pid::all(processes) {
+            let answer = |question: &Question| {
+                let mut own = *question;
+                own.process = own.process.or(Some(me));
+                choose.borrow_mut().answer(&own)
+            };
+            if let Some(environment) = world.environment.as_mut().filter(|_| links.max_drift > 0) {
+                environment.time.add_clock(links.max_drift, &mut Choose::new(&mut &answer), check);
+            }
+            let mut outlets =
+                Outlets { check, sent: &mut world.outgoing, environment: &mut world.environment };
+            let mut io = Io { start: Some(&answer), ..self.io(me, me, &mut outlets) };
+            world.nodes.push(self.protocol.start(&mut io, &mut Choose::new(&mut &answer)));
+            renumbering.extend(io.renumbers.then_some(me));
+            self.dispatch(&mut world, me, check);
+        }
         renumbering.into_iter().for_each(|by| self.renumber(&mut world, by, None));
+        if world.is_timed() {
+            self.after_step(&mut world, false, check, None);
+        }
         world
     }
 
+    /// A timer that `is_free` spends nothing of the budget. `None` if only the environment has a part in the move.
     #[inline(always)]
     pub(super) fn action<'a>(
         &self,
         damage: &Damage,
         chosen: &'a NetworkMove<P::Msg>,
-    ) -> Action<InTransit<'a, P::Msg>, Event<P::Msg>> {
-        match chosen {
+        is_free: bool,
+    ) -> Option<ActionOn<'a, P::Msg>> {
+        Some(match chosen {
             NetworkMove::Deliver { from, to, msg } => Action::Deliver(*from, *to, (*from, *to, msg.as_ref())),
-            NetworkMove::Timeout(me, timer) if damage.timeouts < self.links.timeouts => {
+            NetworkMove::Timeout(me, timer) if damage.timeouts < self.links.timeouts && !is_free => {
                 Action::Timeout(*me, Event::Message(*me, timer.clone()))
             }
-            NetworkMove::Input(me, msg) | NetworkMove::Timeout(me, msg) => {
-                Action::Input(*me, Event::Message(*me, msg.clone()))
+            NetworkMove::Input(me @ from, msg)
+            | NetworkMove::Timeout(me @ from, msg)
+            | NetworkMove::DeliverLate { from, to: me, msg } => {
+                Action::Input(*me, Event::Message(*from, msg.clone()))
             }
             NetworkMove::Lose { from, to, msg } => Action::Lose((*from, *to, msg.as_ref())),
             NetworkMove::Duplicate { from, to, msg } => Action::Duplicate((*from, *to, msg.as_ref())),
-            NetworkMove::CutOff(process) => Action::CutOff(*process),
+            NetworkMove::Keep { from, to, msg } => Action::Keep((*from, *to, msg.as_ref())),
+            NetworkMove::CutOff(process) => Action::CutOff(*process, Cut::LosesAll),
+            NetworkMove::Mute(process) => Action::CutOff(*process, Cut::LosesOutgoing),
+            NetworkMove::Deafen(process) => Action::CutOff(*process, Cut::LosesIncoming),
+            NetworkMove::Hold(process) => Action::CutOff(*process, Cut::Holds),
             NetworkMove::Heal => Action::Heal,
-            NetworkMove::Crash(process) => Action::Crash(*process),
-            NetworkMove::Restart(me) => Action::Restart(*me, Event::Restart(Choices::new())),
-            NetworkMove::RestartWith(me, choices) => Action::Restart(*me, Event::Restart(choices.clone())),
-        }
+            NetworkMove::Crash(process) => Action::BringDown(*process, Downfall::Crash),
+            NetworkMove::Stop(process) => Action::BringDown(*process, Downfall::Stop),
+            NetworkMove::Restart(me) => Action::Restart(*me, Event::Restart),
+            NetworkMove::Pause(process) => Action::Pause(*process),
+            NetworkMove::Resume(process) => Action::Resume(*process),
+            NetworkMove::Expire(..) | NetworkMove::CrashIn(_) | NetworkMove::StopIn(_) => return None,
+        })
     }
 
     /// Makes a move. If it has changed only what a handler can, says where.
@@ -101,12 +136,10 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         check: &mut Check,
         renamed: Option<&mut Renamed<P::Msg>>,
     ) -> Option<Footprint> {
-        if let NetworkMove::Timeout(me, timer) = chosen
-            && world.damage.timeouts == self.links.timeouts
-        {
-            self.take_turn(world, *me, timer);
-        }
-        let action = self.action(&world.damage, chosen);
+        let (begun, downfall) = chosen.torn();
+        let is_free = (world.environment.is_some() || matches!(begun, NetworkMove::Timeout(..)))
+            && self.before_step(world, begun);
+        let action = self.action(&world.damage, begun, is_free);
         let mut store = Values {
             network: self,
             world,
@@ -116,19 +149,34 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             taken: None,
             is_local: true,
         };
-        route(&mut store, action);
-        store.is_local.then_some(Footprint { mover: store.mover, taken: store.taken })
+        if let Some(action) = action {
+            route(&mut store, action, downfall);
+        }
+        let Values { world, check, renamed, mover, taken, is_local, .. } = store;
+        if world.is_timed() {
+            let is_fault = !matches!(
+                chosen,
+                NetworkMove::Deliver { .. } | NetworkMove::Input(..) | NetworkMove::Timeout(..)
+            );
+            self.after_step(world, is_fault, check, renamed);
+            return None;
+        }
+        (is_local & !world.damage.holds_any()).then_some(Footprint { mover, taken })
     }
 
-    /// Shows the ghost what has been sent, and puts it in its channels.
+    /// Shows the ghost what `me` has become and sent, and puts that in its channels.
     #[inline(always)]
-    fn dispatch(&self, world: &mut WorldOf<P, G>) {
+    fn dispatch(&self, world: &mut WorldOf<P, G>, me: Pid, check: &mut Check) {
+        if world.environment.is_some() | check.journal.is_some() {
+            self.absorb(world, me, check);
+        }
         // Once it has run out, a drain of everything has nothing left to do when it is dropped.
         let mut outgoing = std::mem::ManuallyDrop::new(world.outgoing.drain(..));
         for sent in &mut *outgoing {
             self.protocol.watch(&mut world.ghost, &sent);
             world.transit.push(sent);
         }
+        self.protocol.observe(&mut world.ghost, &Moved::new(me, &world.nodes[me]));
     }
 }
 
@@ -170,10 +218,17 @@ impl<'a, P: Protocol<G>, G: Data + Default> Store for Values<'a, P, G> {
     }
 
     #[inline(always)]
-    fn handle(&mut self, me: Pid, event: Self::Event) -> bool {
-        let World { nodes, outgoing, .. } = &mut *self.world;
-        let renumbers = self.network.react((me, &mut nodes[me]), event, self.check, outgoing);
-        self.network.dispatch(self.world);
+    fn handle(&mut self, me: Pid, event: Self::Event, torn: bool) -> bool {
+        let World { nodes, outgoing: sent, environment, .. } = &mut *self.world;
+        let (process, outlets) =
+            ((me, &mut nodes[me]), &mut Outlets { check: self.check, sent, environment });
+        let renumbers = if torn {
+            self.network.react_torn(process, event, outlets);
+            false
+        } else {
+            self.network.react(process, event, outlets)
+        };
+        self.network.dispatch(self.world, me, self.check);
         self.mover = me.index();
         renumbers
     }
@@ -181,6 +236,7 @@ impl<'a, P: Protocol<G>, G: Data + Default> Store for Values<'a, P, G> {
     #[inline(always)]
     fn renumber(&mut self, by: Pid) {
         self.network.renumber(self.world, by, self.renamed.as_deref_mut());
+        self.check.journal.iter_mut().for_each(|journal| journal.renumbers = true);
         self.is_local = false;
     }
 }

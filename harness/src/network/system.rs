@@ -30,6 +30,13 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     pub fn new(protocol: P) -> Self {
         Self { protocol, links: P::links(), ghost: PhantomData }
     }
+
+    /// The processes that faults can strike.
+    #[inline]
+    pub(super) fn can_fail(&self) -> Set {
+        let everyone = Pid::all(self.protocol.processes());
+        everyone.filter(|process| self.protocol.can_fail(*process)).collect::<Set>() - self.links.spared
+    }
 }
 
 impl<P: Protocol<G>, G: Data + Default> Algorithm for Network<P, G> {
@@ -42,10 +49,7 @@ impl<P: Protocol<G>, G: Data + Default> Algorithm for Network<P, G> {
     }
 
     fn prepare(&mut self) -> Result<(), String> {
-        match self.processes() {
-            count if count > Set::CAPACITY => Err(format!("{count} processes; a network has at most 64")),
-            _ => self.protocol.prepare(),
-        }
+        self.links.check(self.processes()).and_then(|()| self.protocol.prepare())
     }
 
     fn draw(&mut self, draw: &mut Draw) {
@@ -63,7 +67,12 @@ impl<P: Protocol<G>, G: Data + Default> Algorithm for Network<P, G> {
         self.protocol.outside_assumptions().or_else(|| self.protocol.links_outside_assumptions(&self.links))
     }
 
+    fn role(&self, process: Pid) -> &'static str {
+        self.protocol.role(process)
+    }
+
     fn without(&self, gone: Pid) -> Option<Self> {
-        Some(Self { protocol: self.protocol.without(gone)?, links: self.links, ghost: PhantomData })
+        let links = Links { spared: self.links.spared.without(gone), ..self.links };
+        Some(Self { protocol: self.protocol.without(gone)?, links, ghost: PhantomData })
     }
 }

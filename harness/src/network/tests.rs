@@ -81,7 +81,11 @@ fn expected_envelopes(model: &Network<Babble>, before: &State, chosen: &Move) ->
         model.protocol.handle(
             &mut { before.nodes[me] },
             msg,
-            &mut model.io(me, sender, &mut check, &mut sent),
+            &mut model.io(
+                me,
+                sender,
+                &mut io::Outlets { check: &mut check, sent: &mut sent, environment: &mut None },
+            ),
         );
     };
     match chosen {
@@ -97,7 +101,7 @@ fn expected_envelopes(model: &Network<Babble>, before: &State, chosen: &Move) ->
         }
         Move::Input(me, msg) | Move::Timeout(me, msg) => handle(*me, *me, *msg),
         Move::Restart(me) => envelopes.push(Envelope { from: *me, to: Pid(0), msg: Word::Low(0) }),
-        Move::RestartWith(..) | Move::CutOff(_) | Move::Heal | Move::Crash(_) => {}
+        _ => {}
     }
     envelopes.extend(sent);
     envelopes
@@ -112,7 +116,8 @@ fn channels_and_moves_stay_as_they_would_be_made_afresh() {
         let mut rng = Rng::with_seed(seed);
         let mut model = Network::new(Babble { seed, processes: [1, 2, 3, 5, 9, 64][seed as usize % 6] });
         model.links.channels = if rng.u8(..3) == 0 { Channels::Unordered } else { Channels::Fifo };
-        for (_, budget) in model.links.budgets() {
+        let has_environment = |name: &str| ["stops", "late_duplicates", "max_drift"].contains(&name);
+        for (_, budget) in model.links.budgets().into_iter().filter(|(name, _)| !has_environment(name)) {
             *budget = if rng.u8(..4) == 0 { 4 } else { 0 };
         }
         let (mut state, mut kept) = (Choose::simplest(|choose| model.start(choose)), Moves::default());

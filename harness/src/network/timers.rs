@@ -15,10 +15,10 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         self.protocol.inputs(node, &mut inputs);
     }
 
-    /// The inputs and timers of the processes that are up.
+    /// The inputs and timers of the processes that can move.
     pub(super) fn all_inputs(&self, world: &WorldOf<P, G>) -> Vec<NetworkMove<P::Msg>> {
         let mut moves = Moves::default();
-        let up = Pid::all(world.nodes.len()).filter(|me| !world.damage.down.contains(*me));
+        let up = Pid::all(world.nodes.len()).filter(|me| !world.damage.idle().contains(*me));
         up.for_each(|me| self.inputs_of(me, &world.nodes[me], &mut moves));
         moves.items
     }
@@ -28,6 +28,10 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         let timer =
             |input| if let NetworkMove::Timeout(me, timer) = input { Some((me, timer)) } else { None };
         let mut set: Vec<_> = self.all_inputs(world).into_iter().filter_map(timer).collect();
+        if let Some(environment) = world.environment.as_ref().filter(|_| self.is_early(world)) {
+            let ready = environment.time.ready().filter(|timer| !world.damage.paused.contains(timer.owner));
+            set.extend(ready.map(|timer| (timer.owner, timer.msg.get::<P::Msg>().clone())));
+        }
         if let Some(round) = world.calm.as_ref().filter(|round| round.iter().any(|timer| set.contains(timer)))
         {
             set.retain(|timer| round.contains(timer));
@@ -41,9 +45,13 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         }
     }
 
-    /// Notes that `timer` is about to fire for free.
-    #[inline(never)]
-    pub(super) fn take_turn(&self, world: &mut WorldOf<P, G>, me: Pid, timer: &P::Msg) {
+    /// Notes it if `chosen` is a timer that is about to fire in the calm.
+    pub(super) fn take_turn(&self, world: &mut WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) {
+        let (&NetworkMove::Timeout(me, ref timer), true) =
+            (chosen, world.damage.timeouts == self.links.timeouts)
+        else {
+            return;
+        };
         let mut round = self.due(world);
         round.retain(|(process, other)| (*process, other) != (me, timer));
         world.calm = Some(round);

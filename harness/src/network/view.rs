@@ -1,7 +1,7 @@
 //! The global state as a protocol's properties see it.
 
 use super::transit::Transit;
-use super::{Envelope, World};
+use super::{Damage, Envelope, World};
 use crate::model::{Pid, Set};
 use std::cell::Cell;
 
@@ -11,8 +11,12 @@ pub struct View<'a, Node, Msg, Ghost = ()> {
     pub nodes: &'a [&'a Node],
     /// The history kept by [`Protocol::watch`](super::Protocol::watch).
     pub ghost: &'a Ghost,
-    /// The processes that have crashed and not yet restarted.
+    /// The processes that have crashed and not yet restarted, or have stopped for good.
     pub down: Set,
+    /// Those of them that have stopped for good.
+    pub stopped: Set,
+    /// The processes that are paused.
+    pub paused: Set,
     /// A run has its messages here, and a search has them in `outboxes`.
     pub(super) transit: Option<&'a Transit<Msg>>,
     pub(super) outboxes: &'a [&'a [Envelope<Msg>]],
@@ -26,9 +30,18 @@ impl<'a, Node, Msg, Ghost> View<'a, Node, Msg, Ghost> {
         nodes: &'a [&'a Node],
         outboxes: &'a [&'a [Envelope<Msg>]],
         ghost: &'a Ghost,
-        down: Set,
+        &Damage { down, stopped, paused, .. }: &Damage,
     ) -> Self {
-        Self { nodes, ghost, down, transit: None, outboxes, bounds_nothing: Cell::new(false) }
+        Self {
+            nodes,
+            ghost,
+            down,
+            stopped,
+            paused,
+            transit: None,
+            outboxes,
+            bounds_nothing: Cell::new(false),
+        }
     }
 
     /// Each process with its variables.
@@ -76,10 +89,27 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
             |nodes| {
                 read(&View {
                     transit: Some(&self.transit),
-                    ..View::new(nodes, &[], &self.ghost, self.damage.down)
+                    ..View::new(nodes, &[], &self.ghost, &self.damage)
                 })
             },
         )
+    }
+}
+
+/// A process that has just moved, for [`Protocol::observe`](super::Protocol::observe).
+pub struct Moved<'a, Node> {
+    /// The process.
+    pub process: Pid,
+    /// Its variables.
+    pub node: &'a Node,
+    /// Set by the default `observe`, so that a search need not ask after every step.
+    pub(super) is_ignored: Cell<bool>,
+}
+
+impl<'a, Node> Moved<'a, Node> {
+    #[inline(always)]
+    pub(super) fn new(process: Pid, node: &'a Node) -> Self {
+        Self { process, node, is_ignored: Cell::new(false) }
     }
 }
 
@@ -93,7 +123,7 @@ pub struct Renumbering<'a, Node, Msg> {
 }
 
 impl<Node, Msg> Renumbering<'_, Node, Msg> {
-    /// The messages in transit.
+    /// The messages in transit, late copies, and the timers that have a duration. One may come more than once.
     pub fn messages(&mut self) -> impl Iterator<Item = &mut Msg> {
         self.transit.iter_mut().map(|envelope| &mut envelope.msg)
     }

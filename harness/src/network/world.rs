@@ -1,8 +1,8 @@
 //! The global state of a network.
 
-use super::links::Damage;
+use super::environment::Environment;
 use super::transit::Transit;
-use super::{Channels, Envelope};
+use super::{Channels, Damage, Envelope};
 use crate::model::{Data, Pid};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::hash::{Hash, Hasher};
@@ -20,6 +20,7 @@ pub struct World<Node, Msg, Ghost> {
     pub(super) ghost: Ghost,
     pub(super) damage: Damage,
     pub(super) calm: Round<Msg>,
+    pub(super) environment: Option<Box<Environment>>,
     /// Where a handler puts what it sends. It is empty between steps.
     #[serde(skip)]
     pub(super) outgoing: Vec<Envelope<Msg>>,
@@ -34,6 +35,7 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
             ghost,
             damage: Damage::default(),
             calm: None,
+            environment: None,
             outgoing: Vec::new(),
         }
     }
@@ -42,12 +44,29 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     fn identity(&self) -> (&Transit<Msg>, &[Node], &Ghost, &Damage, &Round<Msg>) {
         (&self.transit, &self.nodes, &self.ghost, &self.damage, &self.calm)
     }
+
+    /// Whether time passes between steps.
+    #[inline(always)]
+    pub(super) fn is_timed(&self) -> bool {
+        self.environment.as_ref().is_some_and(|environment| environment.time.is_on)
+    }
+}
+
+impl<Node, Msg: Data + Ord, Ghost> World<Node, Msg, Ghost> {
+    /// The places of the messages that can arrive next.
+    #[inline]
+    pub(super) fn arrivals(&self) -> impl Iterator<Item = usize> {
+        (0..self.transit.arrivals()).filter(|place| {
+            let next = || self.transit.arrival(*place).0;
+            !(self.damage.holds_any() && self.damage.holds(next().from, next().to))
+        })
+    }
 }
 
 impl<Node: Clone, Msg: Clone, Ghost: Clone> Clone for World<Node, Msg, Ghost> {
     fn clone(&self) -> Self {
         let copy = Self::new(self.nodes.clone(), self.transit.clone(), self.ghost.clone());
-        Self { damage: self.damage, calm: self.calm.clone(), ..copy }
+        Self { damage: self.damage, calm: self.calm.clone(), environment: self.environment.clone(), ..copy }
     }
 
     fn clone_from(&mut self, source: &Self) {
@@ -55,6 +74,7 @@ impl<Node: Clone, Msg: Clone, Ghost: Clone> Clone for World<Node, Msg, Ghost> {
         self.nodes.clone_from(&source.nodes);
         self.ghost.clone_from(&source.ghost);
         self.calm.clone_from(&source.calm);
+        self.environment.clone_from(&source.environment);
         (self.channels, self.damage) = (source.channels, source.damage);
         self.outgoing.clear();
     }
@@ -63,7 +83,7 @@ impl<Node: Clone, Msg: Clone, Ghost: Clone> Clone for World<Node, Msg, Ghost> {
 impl<Node: PartialEq, Msg: PartialEq, Ghost: PartialEq> World<Node, Msg, Ghost> {
     #[inline(never)]
     fn equals(&self, other: &Self) -> bool {
-        self.identity() == other.identity()
+        self.identity() == other.identity() && self.environment == other.environment
     }
 }
 
@@ -80,6 +100,9 @@ impl<Node: Eq, Msg: Eq, Ghost: Eq> Eq for World<Node, Msg, Ghost> {}
 impl<Node: Hash, Msg: Hash, Ghost: Hash> Hash for World<Node, Msg, Ghost> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.identity().hash(state);
+        if let Some(environment) = &self.environment {
+            state.write_u64(environment.fingerprint());
+        }
     }
 }
 
@@ -93,6 +116,8 @@ struct Stored<Node, Msg, Ghost> {
     ghost: Ghost,
     damage: Damage,
     calm: Round<Msg>,
+    /// Its values have lost their types, so a state that has one is not read back.
+    environment: Option<()>,
 }
 
 impl<'de, Node, Msg, Ghost> Deserialize<'de> for World<Node, Msg, Ghost>
@@ -102,8 +127,11 @@ where
     Ghost: Deserialize<'de>,
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Stored { channels, transit: envelopes, nodes, ghost, damage, calm } =
-            Stored::<Node, Msg, Ghost>::deserialize(deserializer)?;
+        let Stored { channels, transit: envelopes, nodes, ghost, damage, calm, environment: None } =
+            Stored::<Node, Msg, Ghost>::deserialize(deserializer)?
+        else {
+            return Err(serde::de::Error::custom("a state with disks, timers or calls cannot be read"));
+        };
         let mut transit = Transit::new(nodes.len(), channels);
         for envelope in envelopes {
             if envelope.from.max(envelope.to).index() >= nodes.len() {

@@ -29,7 +29,12 @@ pub fn mermaid(story: &Story, out: &mut impl Write) -> io::Result<()> {
     for (number, frame) in story.frames.iter().enumerate().rev() {
         let mut step = Sketch::default();
         step.frame(story, number, frame);
-        size += step.size() + step.cast.difference(&cast).count() * "    participant p00000\n".len();
+        size += step.size()
+            + step
+                .cast
+                .difference(&cast)
+                .map(|it| "    participant p00000 as \n".len() + it.to_string().len())
+                .sum::<usize>();
         if size > TEXT_LIMIT {
             break;
         }
@@ -39,11 +44,14 @@ pub fn mermaid(story: &Story, out: &mut impl Write) -> io::Result<()> {
     if story.processes <= LISTED || cast.is_empty() {
         cast.extend(Pid::all(story.processes.clamp(1, LISTED)));
     }
-    let mut ends = cast.iter().map(Pid::to_string);
+    let mut ends = cast.iter().map(|process| id(*process));
     let everyone = ends.next().into_iter().chain(ends.next_back()).collect::<Vec<_>>().join(",");
 
     writeln!(out, "sequenceDiagram")?;
-    cast.iter().try_for_each(|process| writeln!(out, "    participant {process}"))?;
+    for &process in &cast {
+        let alias = story.names.get(process).map(|name| format!(" as {name}")).unwrap_or_default();
+        writeln!(out, "    participant {}{alias}", id(process))?;
+    }
     Line::Banner(title).write(out, &everyone)?;
     let first = story.frames.len() - steps.len();
     if first > 0 {
@@ -63,6 +71,11 @@ pub fn mermaid(story: &Story, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "    end")?;
     }
     ending.write(out, &everyone)
+}
+
+/// A role may begin with one of Mermaid's keywords, so statements know a process by its number.
+fn id(process: Pid) -> String {
+    format!("p{}", process.0)
 }
 
 /// A piece of the diagram, and the processes that appear in it.
@@ -103,7 +116,7 @@ impl Sketch {
     fn note(&mut self, place: Option<Pid>, text: String) {
         self.cast.extend(place);
         self.lines.push(match place {
-            Some(process) => Line::Statement(format!("Note over {process}: {text}")),
+            Some(process) => Line::Statement(format!("Note over {}: {text}", id(process))),
             None => Line::Banner(text),
         });
     }
@@ -111,7 +124,7 @@ impl Sketch {
     fn arrow(&mut self, message: &Transmission, arrow: &str, text: &str) {
         let (from, to) = (message.envelope.from, message.envelope.to);
         self.cast.extend([from, to]);
-        self.lines.push(Line::Statement(format!("{from}{arrow}{to}: {}", escape(text, BRIEF))));
+        self.lines.push(Line::Statement(format!("{}{arrow}{}: {}", id(from), id(to), escape(text, BRIEF))));
     }
 
     fn count_rest(&mut self, total: usize, what: &str) {
@@ -124,7 +137,7 @@ impl Sketch {
         let mut results = results(story, number, frame);
         if let Some((id, fate)) = frame.taken {
             let message = &story.messages[id.0];
-            let what = format!("{number}. {}", message.envelope.msg.label);
+            let what = format!("{number}. {}", phrases::step(frame, &message.envelope.msg.label));
             let sent = origin(message);
             match fate {
                 Fate::Delivered => self.arrow(message, "->>", &format!("{what} ({sent})")),
@@ -136,7 +149,7 @@ impl Sketch {
             self.lines.extend(together.then(|| Line::Statement(format!("par step {number}"))));
             for act in frame.acts.iter().take(LISTED) {
                 let own = [Owner::Process(act.process), Owner::System].map(|owner| results.remove(&owner));
-                let lines = [format!("{number}. {}", act.words)]
+                let lines = [format!("{number}. {}", phrases::step(frame, &act.words))]
                     .into_iter()
                     .chain(own.into_iter().flatten().map(|text| format!("now {text}")));
                 let lines: Vec<_> = lines.map(|line| escape(&line, BRIEF)).collect();
@@ -144,6 +157,11 @@ impl Sketch {
             }
             self.count_rest(frame.acts.len(), "moves");
             self.lines.extend(together.then(|| Line::Statement("end".into())));
+        }
+        for effects in frame.effects.chunk_by(|a, b| a.process == b.process).take(LISTED) {
+            let lines: Vec<_> =
+                effects.iter().take(LISTED).map(|effect| escape(&effect.words, BRIEF)).collect();
+            self.note(Some(effects[0].process), lines.join("<br/>"));
         }
         if frame.acts.len() <= LISTED {
             for (owner, text) in results.iter().take(LISTED) {

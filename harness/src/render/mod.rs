@@ -40,13 +40,13 @@ impl Format {
     /// Writes `story` in this format. Only text has a `styling`.
     pub fn write(self, story: &Story, styling: Styling, out: &mut dyn Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, out);
-        match self {
+        story.names.shown(|| match self {
             Self::Text => out.write_all(text(story, styling).as_bytes()),
             Self::Html => html(story, &mut out),
             Self::Mermaid => mermaid(story, &mut out),
             Self::Itf => itf(story, &mut out),
             Self::Shiviz => shiviz(story, &mut out),
-        }?;
+        })?;
         out.flush()
     }
 }

@@ -14,8 +14,21 @@ pub(super) fn owner(owner: Owner) -> String {
     match owner {
         Owner::System => "state".into(),
         Owner::Process(process) => process.to_string(),
+        Owner::Disk(process) => format!("disk of {process}"),
         Owner::Named(name) => name.into(),
     }
+}
+
+/// What happens in `frame`, with its time before it and its choices after it.
+pub(super) fn step(frame: &Frame, what: &str) -> String {
+    let time = frame.time.map(|time| format!("at {time}: ")).unwrap_or_default();
+    let choices: Vec<_> = frame.choices.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    format!("{time}{what}{}{}", if choices.is_empty() { "" } else { ", with " }, choices.join(", "))
+}
+
+/// What the processes of `frame` do beside sending, each with its process.
+pub(super) fn effects(frame: &Frame) -> impl Iterator<Item = String> {
+    frame.effects.iter().map(|effect| format!("{} {}", effect.process, effect.words))
 }
 
 /// A change as an assignment.
@@ -71,6 +84,7 @@ pub(super) fn loop_start(story: &Story) -> Option<usize> {
 /// The process at which `act` happens, or `None` if it happens in the network and no process notices.
 pub(super) fn actor(story: &Story, frame: &Frame, act: &Act) -> Option<Pid> {
     let undelivered = frame.taken.is_some_and(|(_, fate)| fate != Fate::Delivered);
-    let partition = story.layout == Layout::Network && matches!(act.value.variant(), Some("CutOff" | "Heal"));
+    let partition = story.layout == Layout::Network
+        && matches!(act.value.variant(), Some("CutOff" | "Mute" | "Deafen" | "Hold" | "Heal"));
     (!undelivered && !partition).then_some(act.process)
 }

@@ -50,9 +50,15 @@ impl fmt::Display for Host {
 
 fn starts(story: &Story) -> Vec<(Host, String)> {
     let events = story.start.iter().filter_map(|(owner, value)| match owner {
-        Owner::Process(process) => Some((Host::Process(*process), format!("{process} starts as {value}"))),
+        Owner::Process(process) => {
+            let effects = story.frames[0].effects.iter().filter(|effect| effect.process == *process);
+            Some((
+                Host::Process(*process),
+                effects.fold(format!("{process} starts as {value}"), |text, it| text + "; " + &it.words),
+            ))
+        }
         Owner::System => Some((Host::System, format!("the state is {value}"))),
-        Owner::Named(_) => None,
+        Owner::Disk(_) | Owner::Named(_) => None,
     });
     let events: Vec<_> = events.collect();
     // ShiViz refuses a log without events.
@@ -64,6 +70,9 @@ fn moves(story: &Story, frame: &Frame) -> Vec<(Host, String)> {
     for (owner, change) in &frame.changes {
         *effects.entry(*owner).or_default() += &format!("; {}", phrases::assignment(change));
     }
+    for effect in &frame.effects {
+        *effects.entry(Owner::Process(effect.process)).or_default() += &format!("; {}", effect.words);
+    }
     for message in frame.sent.iter().map(|id| &story.messages[id.0]).filter(|sent| sent.copied.is_none()) {
         let envelope = &message.envelope;
         *effects.entry(Owner::Process(envelope.from)).or_default() +=
@@ -72,7 +81,10 @@ fn moves(story: &Story, frame: &Frame) -> Vec<(Host, String)> {
     let events = frame.acts.iter().map(|act| {
         let host = phrases::actor(story, frame, act).map_or(Host::Network, Host::Process);
         let own = [Owner::Process(act.process), Owner::System].map(|owner| effects.remove(&owner));
-        (host, own.into_iter().flatten().fold(act.words.clone(), |text, effect| text + &effect))
+        (
+            host,
+            own.into_iter().flatten().fold(phrases::step(frame, &act.words), |text, effect| text + &effect),
+        )
     });
     events.collect()
 }

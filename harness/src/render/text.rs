@@ -2,7 +2,7 @@
 
 use super::phrases;
 use crate::model::Owner;
-use crate::trace::{Frame, Outcome, Replayed, Story};
+use crate::trace::{Frame, Outcome, Replayed, Story, Transmission};
 use anstyle::{AnsiColor, Style};
 use std::fmt::{self, Display, Write};
 
@@ -50,7 +50,10 @@ impl Transcript {
     }
 
     fn frame(&mut self, story: &Story, frame: &Frame) {
-        for changes in frame.changes.chunk_by(|a, b| a.0 == b.0) {
+        // The writes and syncs say all that becomes of a disk.
+        for changes in
+            frame.changes.chunk_by(|a, b| a.0 == b.0).filter(|it| !matches!(it[0].0, Owner::Disk(_)))
+        {
             let each = changes.iter().map(|(_, change)| match change.path.is_empty() {
                 true => format!("{} -> {}", change.old, change.new),
                 false => format!("{} {} -> {}", change.path, change.old, change.new),
@@ -63,6 +66,22 @@ impl Transcript {
         }
         let sent: Vec<_> =
             frame.sent.iter().map(|id| &story.messages[id.0]).filter(|m| m.copied.is_none()).collect();
+        let mut told = 0;
+        for (effect, words) in frame.effects.iter().zip(phrases::effects(frame)) {
+            // At the start, each process has counted only its own.
+            let earlier =
+                sent.iter().take_while(|it| it.sent == 0 && it.envelope.from < effect.process).count();
+            let before = (earlier + effect.sent_before).clamp(told, sent.len());
+            self.sends(&sent[std::mem::replace(&mut told, before)..before]);
+            self.line(8, FAINT, format_args!("{words}"));
+        }
+        self.sends(&sent[told..]);
+        if !frame.reached.is_empty() {
+            self.line(8, FAINT, format_args!("reaches {}", frame.reached.join(", ")));
+        }
+    }
+
+    fn sends(&mut self, sent: &[&Transmission]) {
         for same in sent.chunk_by(|a, b| {
             (a.envelope.from, &a.envelope.msg.label) == (b.envelope.from, &b.envelope.msg.label)
         }) {
@@ -73,9 +92,6 @@ impl Transcript {
                 TRAFFIC,
                 format_args!("{} sends {} to {}", envelope.from, envelope.msg.label, receivers.join(", ")),
             );
-        }
-        if !frame.reached.is_empty() {
-            self.line(8, FAINT, format_args!("reaches {}", frame.reached.join(", ")));
         }
     }
 
@@ -139,19 +155,23 @@ pub fn text(story: &Story, styling: Styling) -> String {
 
 /// [`text`] without the ending.
 pub fn steps(story: &Story, styling: Styling) -> String {
+    story.names.shown(|| named_steps(story, styling))
+}
+
+fn named_steps(story: &Story, styling: Styling) -> String {
     let mut page = Transcript::new(styling);
     let settings: String = phrases::settings(story).map(|setting| format!(" {setting}")).collect();
     page.line(0, STRONG, format_args!("{}{settings}", story.trace.model.text));
     page.line(0, Style::new(), format_args!(""));
     page.line(0, STRONG, format_args!("start"));
-    for (owner, value) in &story.start {
+    for (owner, value) in story.start.iter().filter(|(owner, _)| !matches!(owner, Owner::Disk(_))) {
         page.line(8, Style::new(), format_args!("{}{value}", Heading(*owner)));
     }
     for (number, frame) in story.frames.iter().enumerate() {
         let style = if frame.fault { NOTICE } else { STRONG };
         for (position, act) in frame.acts.iter().enumerate() {
             match position {
-                0 => page.line(0, style, format_args!("{number:>5} {}", act.words)),
+                0 => page.line(0, style, format_args!("{number:>5} {}", phrases::step(frame, &act.words))),
                 _ => page.line(6, style, format_args!("{}", act.words)),
             }
         }

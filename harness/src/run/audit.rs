@@ -71,6 +71,9 @@ impl Executor {
         } else {
             let first = guard(|| self.advance(step));
             let gone = || Failure::Nondeterminism(String::new());
+            for twin in &mut self.auditor.twins {
+                (twin.check.dice.luck, twin.check.dice.step) = (self.check.dice.luck, self.check.dice.step);
+            }
             self.repeat(first, &mut |twin| if twin.lists(step) { twin.advance(step) } else { Err(gone()) })?;
             self.vet_moves()?;
         }

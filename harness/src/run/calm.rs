@@ -2,10 +2,13 @@
 
 use super::round_robin::RoundRobin;
 use super::{Executor, guard};
-use crate::model::stable_hash;
+use crate::model::{Kind, Menu, Offer, stable_hash};
 
 /// The most timers that fire for free in one wait. A term or a ballot that is a `u8` has room for them.
 pub const FIRING_LIMIT: usize = 128;
+
+/// The same for timers that have a duration, of which many short ones may pass within a long one.
+const TIMED_LIMIT: usize = 1024;
 
 /// How many steps of its calm the trace of an undecided wait has.
 pub const SHOWN_OF_A_WAIT: usize = 24;
@@ -25,6 +28,9 @@ pub struct Calm {
     pub fired: usize,
     pub is_timed: bool,
     turns: RoundRobin,
+    /// The turns of the timers that have a duration, and how many of those have fired.
+    timer_turns: RoundRobin,
+    timed: usize,
     habit: u64,
     /// The steps since a timer fired, how many may be made, and when to ask whether they go round in a circle.
     busy: usize,
@@ -37,13 +43,27 @@ impl Calm {
     pub fn new(executor: &Executor, habit: u64) -> Self {
         let (unserved, turns, patience) =
             (executor.waiting.clone(), RoundRobin::new(habit), patience(executor));
-        Self { unserved, fired: 0, is_timed: false, turns, habit, busy: 0, patience, next_question: 8 }
+        Self {
+            unserved,
+            fired: 0,
+            is_timed: false,
+            turns,
+            timer_turns: RoundRobin::new(habit),
+            timed: 0,
+            habit,
+            busy: 0,
+            patience,
+            next_question: 8,
+        }
     }
 
     /// Fills `step`. False if nothing is owed, or the calm has had its time.
     #[inline]
     pub fn pick(&mut self, executor: &mut Executor, step: &mut Vec<u32>) -> bool {
-        let full_circle = self.turns.pick(&executor.menu(), step);
+        let full_circle = match executor.machine.offers().any_timer {
+            true => self.pick_before_timers(&executor.menu(), step),
+            false => self.turns.pick(&executor.menu(), step),
+        };
         self.busy += 1;
         if executor.machine.offers().any_withheld {
             self.is_timed = true;
@@ -51,7 +71,30 @@ impl Calm {
                 self.let_time_pass(executor, step);
             }
         }
-        !step.is_empty() && self.busy <= self.patience && self.fired <= FIRING_LIMIT
+        !step.is_empty()
+            && self.busy <= self.patience
+            && self.fired <= FIRING_LIMIT
+            && self.timed <= TIMED_LIMIT
+    }
+
+    /// Lets a timer that has a duration fire only when nothing else is owed, or the rest has had half of its time.
+    #[inline(never)]
+    fn pick_before_timers(&mut self, menu: &Menu, step: &mut Vec<u32>) -> bool {
+        let only = |timers: bool| -> Vec<_> {
+            let masked = |offer: &Offer| Offer {
+                task: offer.task.filter(|_| offer.kind.has(Kind::TIMER) == timers),
+                ..*offer
+            };
+            menu.offers.iter().map(masked).collect()
+        };
+        let full_circle = self.turns.pick(&Menu { offers: &only(false), ..*menu }, step);
+        self.is_timed = true;
+        if !step.is_empty() && self.busy < self.patience.min(4096) / 2 {
+            return full_circle;
+        }
+        self.timer_turns.pick(&Menu { offers: &only(true), ..*menu }, step);
+        (self.timed, self.busy, self.turns) = (self.timed + 1, 0, RoundRobin::new(self.habit));
+        false
     }
 
     #[inline(never)]
@@ -106,6 +149,7 @@ pub fn never_served(executor: &Executor) -> Vec<u64> {
         // A failure on the way is for a run to find, and serves nobody.
         let _ = guard(|| {
             trial.rewind(&here);
+            trial.check.dice.luck = habit;
             let mut calm = Calm { patience: most_steps, ..Calm::new(&trial, habit) };
             while trial.keep_waiting(&mut never) && trial.steps < most_steps && trial.machine.within_bounds()
             {

@@ -31,8 +31,17 @@ pub trait Scheduler {
     /// Fills `step` from a menu, which is not empty unless the turn is [`Turn::Recorded`].
     fn pick(&mut self, menu: &Menu, step: &mut Vec<u32>);
 
+    /// Like [`pick`](Self::pick), from the faults. False to make a move after all.
+    fn pick_fault(&mut self, faults: &Menu, step: &mut Vec<u32>) -> bool {
+        self.pick(faults, step);
+        true
+    }
+
     /// Any number: see [`Calm`].
     fn habit(&mut self) -> u64;
+
+    /// What decides the choices within steps: see [`Dice::luck`](crate::model::Dice::luck).
+    fn luck(&self) -> u64;
 }
 
 /// How a run that did not fail came to its end.
@@ -76,6 +85,7 @@ pub fn drive(
     tape.clear();
     executor.guarded(|executor| {
         executor.start_recording(&mut tape.start, |question| scheduler.answer(question.size))?;
+        (tape.luck, executor.check.dice.luck) = (scheduler.luck(), scheduler.luck());
         let (mut step, mut loops, mut fired) = (Vec::with_capacity(4), LoopWatch::default(), 0);
         let mut calm: Option<(Calm, usize)> = None;
         loop {
@@ -137,8 +147,9 @@ fn choose_step(
             *fired += usize::from(step[0] as usize >= regular && step[0] as usize >= executor.faults().end);
             executor.lists(step)
         }
-        Turn::Fault if !executor.faults().is_empty() => {
-            scheduler.pick(&executor.fault_menu(), step);
+        Turn::Fault
+            if !executor.faults().is_empty() && scheduler.pick_fault(&executor.fault_menu(), step) =>
+        {
             step[0] += regular as u32;
             true
         }
@@ -192,6 +203,7 @@ impl LoopWatch {
         // Equal states may list their moves in different orders, and the tape is in the anchor's.
         let (mut again, mut judge) = (executor.fork(), LoopJudge::default());
         again.rewind(anchor);
+        (again.steps, again.check.dice.luck) = (self.anchored_at, tape.luck);
         for step in tape.steps().skip(self.anchored_at) {
             if !again.lists(step) {
                 return Err(Failure::Nondeterminism("a move that was enabled once is not".into()));

@@ -1,11 +1,11 @@
 //! Steps a model and checks every property after each step.
 
 use super::audit::{Audit, Auditor};
-use super::guard::{Halted, guard};
+use super::guard::guard;
 use super::{Failure, Halt, Pulse, Tape, Tick, calm};
 use crate::model::{
-    AnyData, BadEnd, Check, Choose, ClosedSets, Daemon, DynModel, Machine, Menu, Offer, PropertyId,
-    PropertySet, Question,
+    AnyData, BadEnd, Check, Choose, ClosedSets, Daemon, DynModel, Halted, Machine, Menu, Offer, PropertyId,
+    PropertySet, Question, Script, answering, moves_of,
 };
 use std::ops::Range;
 use std::sync::Arc;
@@ -47,11 +47,13 @@ pub struct Checkpoint {
 
 impl Executor {
     pub fn new(model: &DynModel, checked: PropertySet, pulse: Arc<Pulse>) -> Self {
+        let mut check = Check::new(model.properties(), checked, model.processes());
+        check.dice.progress = Some(Arc::clone(&pulse.choices));
         Self {
             model: model.clone(),
             daemon: model.daemon(),
             machine: model.machine(),
-            check: Check::new(model.properties(), checked, model.processes()),
+            check,
             regular: 0,
             faults_end: None,
             timers_listed: false,
@@ -109,6 +111,7 @@ impl Executor {
 
     pub(super) fn begin(&mut self, answer: &mut dyn FnMut(&Question) -> u64) -> Result<(), Failure> {
         self.check.reset();
+        (self.check.dice.luck, self.check.dice.step) = (0, 0);
         self.waiting.clear();
         self.served.clear();
         let Self { machine, check, tick, halt, pulse, serial, .. } = self;
@@ -140,6 +143,7 @@ impl Executor {
     /// Makes the run on `tape` again. `before` sees each step before it is made.
     pub fn follow(&mut self, tape: &Tape, mut before: impl FnMut(&Self, &[u32])) -> Result<(), Failure> {
         self.start(&mut tape.answers())?;
+        self.check.dice.luck = tape.luck;
         tape.steps().try_for_each(|step| {
             if !self.lists(step) {
                 return Err(Failure::Nondeterminism("a move that was enabled once is not".into()));
@@ -173,8 +177,37 @@ impl Executor {
     #[inline]
     pub fn step(&mut self, step: &[u32]) -> Result<(), Failure> {
         self.steps += 1;
+        self.check.dice.step = self.steps;
         self.next_tick();
         if self.pulse.is_wary() { self.step_audited(step) } else { self.advance(step) }
+    }
+
+    /// A check for making the next step on a copy, with the same choices.
+    pub fn understudy(&self) -> Check {
+        let mut check = Check::idle(self.model.properties());
+        (check.dice.luck, check.dice.step) = (self.check.dice.luck, self.steps + 1);
+        check
+    }
+
+    /// The move `at` with the answers that `script` gives its choices, and what has become of the script.
+    pub fn rehearse(&self, at: u32, script: Script) -> (Vec<u32>, Script) {
+        let mut check = self.understudy();
+        check.dice.script = Some(Box::new(script));
+        // The script stops the step after its last choice. A panic before that is for the step itself to report.
+        let _ = guard(|| {
+            self.machine.rehearse(&[at], &mut check);
+            Ok(())
+        });
+        (answering(at, check.dice.answers()), *check.dice.script.unwrap_or_default())
+    }
+
+    /// Makes the last step of a run as far as its last choice, and judges nothing. It may be one that never returns.
+    pub fn make_choices(&mut self, step: &[u32]) {
+        (self.check.dice.step, self.check.dice.most) =
+            (self.steps + 1, self.halt.as_ref().map(|halt| halt.choices));
+        if self.model.can_choose() && self.check.dice.most != Some(0) {
+            self.machine.step(step, &mut self.check);
+        }
     }
 
     #[inline(never)]
@@ -345,7 +378,8 @@ impl Executor {
 
     /// Whether `step`, recorded in an earlier run, names moves that are there now.
     pub fn lists(&mut self, step: &[u32]) -> bool {
-        let last = step[step.len() - 1] as usize;
+        let moves = moves_of(step);
+        let last = moves[moves.len() - 1] as usize;
         last < self.regular || last < self.faults().end || last < self.timers().end
     }
 

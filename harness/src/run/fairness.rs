@@ -19,7 +19,10 @@ impl Moment {
     pub fn new(executor: &Executor, tasks: Arc<Tasks>, step: &[u32]) -> Self {
         let has_names = tasks.enabled.iter().any(|task| task.name.is_some());
         // A step that halts or panics ends the run, and what it would have renamed does not matter.
-        let renamed = || super::guard(|| Ok(executor.machine.renamed(step[0]))).unwrap_or_default();
+        let renamed = || {
+            super::guard(|| Ok(executor.machine.renamed(step, &mut executor.understudy())))
+                .unwrap_or_default()
+        };
         Self {
             served: tasks.served_by(step).cloned().collect(),
             renamed: if has_names && !executor.halts_next() { renamed() } else { Vec::new() },

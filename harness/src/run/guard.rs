@@ -2,7 +2,7 @@
 
 use super::pulse::give_up;
 use super::{Failure, aside, supervise};
-use crate::model::{Draw, DynModel, Error, NoOption, Overflow, params};
+use crate::model::{Draw, DynModel, Error, Halted, NoOption, Overflow, params};
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
@@ -22,13 +22,10 @@ thread_local! {
     static SEEN: RefCell<Vec<Seen>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The payload with which a start unwinds to stop just short of code that is known not to come back.
-pub(super) struct Halted;
-
 /// Whether a panic in `file` is the harness's own. Those in what a model calls are the model's misuse of it.
 fn is_internal(file: &Path) -> bool {
     let source = Path::new(file!()).ancestors().nth(2).expect("this file is in a folder of the source");
-    let for_models = ["model", "shared_memory", "network/io.rs", "network/restart.rs", "network/view.rs"];
+    let for_models = ["model", "shared_memory", "network/io.rs", "linearizability", "network/view.rs"];
     file.strip_prefix(source).is_ok_and(|file| !for_models.iter().any(|part| file.starts_with(part)))
 }
 

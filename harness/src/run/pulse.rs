@@ -3,7 +3,7 @@
 use super::signals::{self, Thread};
 use super::{Failure, lock};
 use std::cell::{OnceCell, RefCell};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 thread_local! {
@@ -30,6 +30,8 @@ pub struct Pulse {
     /// The job's serial number above its tick; 0 outside model code.
     pub(super) beat: AtomicU64,
     asides: AtomicU64,
+    /// How many choices the present step has made.
+    pub(super) choices: Arc<AtomicUsize>,
     /// Whether the run's steps need more than being made. One flag keeps all reasons out of the hot loop.
     pub(super) wary: AtomicBool,
     /// Whether memory has surged since the thread last asked.

@@ -1,7 +1,7 @@
 //! How long a run takes to become legitimate.
 
 use super::Executor;
-use crate::model::{Pid, PropertyId, PropertyKind};
+use crate::model::{Pid, PropertyId, PropertyKind, moves_of};
 use serde::Serialize;
 
 /// The time from the start, or from the last fault, to the first legitimate state.
@@ -38,6 +38,7 @@ impl Stopwatch {
 
     /// Counts `step`, which `executor` is about to make.
     pub fn count(&mut self, executor: &Executor, step: &[u32]) {
+        let step = moves_of(step);
         if executor.is_fault(step) {
             (self.time, self.stopped) = (Stabilization::default(), false);
             return self.due.clear();

@@ -1,9 +1,13 @@
 //! A run's choices as indices: cheap to record, and good for this build of the model only.
 
+use crate::model::{Dice, Question, answering};
+
 /// The choices of the start, and each step as indices into the moves that were enabled.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tape {
     pub start: Vec<u64>,
+    /// See [`Dice::luck`].
+    pub luck: u64,
     picks: Vec<u32>,
     ends: Vec<u32>,
 }
@@ -11,6 +15,7 @@ pub struct Tape {
 impl Tape {
     pub fn clear(&mut self) {
         self.start.clear();
+        self.luck = 0;
         self.truncate(0);
     }
 
@@ -27,6 +32,15 @@ impl Tape {
             _ => self.picks.extend_from_slice(step),
         }
         self.ends.push(self.picks.len() as u32);
+    }
+
+    /// Gives the last step the answers that `dice` has given it, so that it no longer depends on luck.
+    pub fn note_answers(&mut self, dice: &Dice) {
+        if dice.has_chosen() {
+            let step = answering(self.step(self.len() - 1)[0], dice.answers());
+            self.truncate(self.len() - 1);
+            self.push(&step);
+        }
     }
 
     /// The number of steps.
@@ -59,7 +73,7 @@ impl Tape {
     }
 
     /// Answers the choices of a start as they were recorded, and with the first option after that.
-    pub fn answers(&self) -> impl FnMut(&crate::model::Question) -> u64 {
+    pub fn answers(&self) -> impl FnMut(&Question) -> u64 {
         let mut recorded = self.start.iter();
         move |question| recorded.next().map_or(0, |index| index % question.size)
     }

@@ -41,6 +41,8 @@ pub fn patience() -> String {
 #[derive(Clone, Debug)]
 pub struct Halt {
     pub tick: Tick,
+    /// How many choices the step had made.
+    pub choices: usize,
     pub failure: Failure,
 }
 
@@ -118,7 +120,11 @@ impl Watchdog {
                 .or((*looks >= self.patience).then_some(Failure::Hang))?;
             Some(Stall {
                 job: pulse.job.load(Relaxed),
-                halt: Halt { tick: Tick(pulse.beat.load(Relaxed) as u32), failure },
+                halt: Halt {
+                    tick: Tick(pulse.beat.load(Relaxed) as u32),
+                    choices: pulse.choices.load(Relaxed),
+                    failure,
+                },
             })
         });
         match stalls.min_by_key(|stall| stall.job) {

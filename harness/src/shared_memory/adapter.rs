@@ -52,7 +52,7 @@ pub enum SharedMove<Local, Rule> {
 }
 
 /// The kinds of rule count up from 0.
-const CORRUPT: Kind = Kind(u8::MAX);
+const CORRUPT: Kind = Kind(255);
 /// Corruptions are listed one by one, so there must not be too many to list.
 const MOST_CORRUPTIONS: u64 = 1 << 22;
 

@@ -6,7 +6,7 @@
 use super::case::{CaseStart, CaseStep, actions, picks_without};
 use super::lenient::make;
 use super::shrinker::Shrinker;
-use crate::model::{Check, DynModel, Menu, Pid, Sequences, stable_hash};
+use crate::model::{Check, DynModel, Menu, Pid, Sequences, answering, stable_hash};
 use crate::run::{Checkpoint, Executor, Failure, catch};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -57,6 +57,9 @@ fn first_starts(model: &DynModel) -> Vec<Vec<u64>> {
     starts
 }
 
+/// How many other answers to the choices of its steps are tried from one state.
+const MOST_WAYS: usize = 32;
+
 /// How the search came to a state.
 #[derive(Clone, Copy)]
 enum Parent {
@@ -105,12 +108,19 @@ fn search(
     while let Some((checkpoint, place, depth)) =
         queue.pop_front().filter(|_| *fuel > reserve && !shrinker.is_spent())
     {
-        for step in steps_from(&mut shrinker.executor, &checkpoint) {
+        let mut steps = VecDeque::from(steps_from(&mut shrinker.executor, &checkpoint));
+        let mut ways_left = MOST_WAYS;
+        while let Some(step) = steps.pop_front() {
             *fuel -= cost;
             shrinker.executor.rewind(&checkpoint);
             shrinker.executor.lists(&step);
             links.push(Link { before: place, step: actions(&shrinker.executor, &step) });
-            match shrinker.executor.guarded(|executor| executor.step(&step)) {
+            let made = shrinker.executor.guarded(|executor| executor.step(&step));
+            if let Some(answers) = shrinker.executor.check.dice.next_way().filter(|_| ways_left > 0) {
+                ways_left -= 1;
+                steps.push_back(answering(step[0], answers).into());
+            }
+            match made {
                 Err(failure) if shrinker.is_wanted(&failure) => {
                     let (start, path) = path_to_last(&links);
                     return shrinker.attempt(

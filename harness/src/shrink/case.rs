@@ -1,6 +1,8 @@
 //! A failing run in a form that can be edited.
 
-use crate::model::{AnyData, DynModel, Offer, Pid, Question, Value, stable_hash, syntax};
+use crate::model::{
+    AnyData, DynModel, Offer, Pid, Question, Value, answers_of, moves_of, stable_hash, syntax,
+};
 use crate::run::{Executor, Failure};
 use smallvec::SmallVec;
 
@@ -22,6 +24,8 @@ pub struct CaseMove {
     pub offer: Offer,
     /// How many moves of the same process and kind were listed before it.
     pub rank: usize,
+    /// The answers to the choices that it makes.
+    pub answers: SmallVec<[u64; 1]>,
 }
 
 pub type CaseStep = SmallVec<[CaseMove; 1]>;
@@ -43,6 +47,7 @@ pub struct Size {
     moves: usize,
     start: u128,
     ranks: usize,
+    answers: u128,
 }
 
 impl Case {
@@ -53,6 +58,13 @@ impl Case {
             moves: self.steps.iter().map(SmallVec::len).sum(),
             start: self.start.iter().map(|pick| u128::from(pick.index)).sum(),
             ranks: self.steps.iter().flatten().map(|action| action.rank).sum(),
+            answers: self
+                .steps
+                .iter()
+                .flatten()
+                .flat_map(|action| &action.answers)
+                .map(|index| u128::from(*index))
+                .sum(),
         }
     }
 
@@ -102,9 +114,14 @@ pub fn actions(executor: &Executor, step: &[u32]) -> CaseStep {
             .rev()
             .take_while(|other| (other.process, other.kind) == (offer.process, offer.kind))
             .count();
-        CaseMove { item: Some(executor.machine.listed(at)), offer, rank }
+        CaseMove { item: Some(executor.machine.listed(at)), offer, rank, answers: answers_of(step).collect() }
     };
-    step.iter().map(action).collect()
+    moves_of(step).iter().map(action).collect()
+}
+
+/// Gives the `last` of some steps the answers with which `executor` has just made it.
+pub fn note_answers(executor: &Executor, last: Option<&mut CaseStep>) {
+    last.into_iter().for_each(|step| step[0].answers = executor.check.dice.answers().collect());
 }
 
 /// `step` once `gone` is removed: without its moves, and with the others renumbered.
@@ -115,7 +132,7 @@ pub fn step_without(model: &DynModel, step: &CaseStep, gone: Pid) -> CaseStep {
             .move_value(action.item.as_ref()?)
             .without(gone)
             .and_then(|item| model.read_move(&syntax::print(&item)).ok());
-        Some(CaseMove { item, offer: Offer { process, source, ..action.offer }, rank: action.rank })
+        Some(CaseMove { item, offer: Offer { process, source, ..action.offer }, ..action.clone() })
     };
     step.iter().filter_map(renumbered).collect()
 }

@@ -1,7 +1,7 @@
 //! Replaying steps that may no longer all be possible.
 
-use super::case::{CaseMove, CaseStep, actions};
-use crate::model::{AnyData, Daemon, Offer};
+use super::case::{CaseMove, CaseStep, actions, note_answers};
+use crate::model::{AnyData, Daemon, Kind, Offer, words_of};
 use crate::run::{Calm, Executor, Failure, LoopJudge, Moment, Tape};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -29,10 +29,20 @@ impl LenientReplay {
         steps: &[&[CaseStep]],
         longest: usize,
     ) -> Result<(), Failure> {
-        let (mut step, mut planned, mut calm) = (Vec::new(), steps.iter().copied().flatten(), None);
+        let (mut step, mut planned, mut calm, mut detours) =
+            (Vec::new(), steps.iter().copied().flatten().peekable(), None, 0);
         while self.made.len() < longest && executor.machine.within_bounds() {
-            if let Some(wanted) = planned.next() {
+            if let Some(wanted) = planned.peek() {
                 resolve(executor, wanted, &mut step);
+                if step.is_empty()
+                    && detours < MOST_DETOURS
+                    && let Some(at) = in_the_way(executor, wanted)
+                {
+                    detours += 1;
+                    step.push(at);
+                } else {
+                    (detours, _) = (0, planned.next());
+                }
             } else if !self.finishes
                 || !executor.anyone_waits()
                 || !calm.get_or_insert_with(|| Calm::new(executor, 0)).pick(executor, &mut step)
@@ -43,12 +53,24 @@ impl LenientReplay {
                 self.made.push(actions(executor, &step));
                 self.tape.push(&step);
                 self.history.iter_mut().for_each(|history| history.record(executor, &step));
-                executor.step(&step)?;
+                let made = executor.step(&step);
+                note_answers(executor, self.made.last_mut());
+                made?;
                 self.history.as_ref().map_or(Ok(()), |history| history.find_loop(executor))?;
             }
         }
         Ok(())
     }
+}
+
+/// How many moves may be made to let time pass for one timer.
+const MOST_DETOURS: usize = 6;
+
+/// A message that must arrive before time can pass, if `wanted` is a timer with a duration.
+fn in_the_way(executor: &Executor, wanted: &CaseStep) -> Option<u32> {
+    wanted.first().filter(|action| action.offer.kind.has(Kind::TIMER))?;
+    let is_message = |offer: &Offer| offer.task.is_some() && !offer.kind.has(Kind::TIMER | Kind::REPAIR);
+    executor.menu().offers.iter().position(is_message).map(|at| at as u32)
 }
 
 /// Makes a step of a case again.
@@ -61,7 +83,7 @@ pub fn make(executor: &mut Executor, wanted: &CaseStep) -> Result<(), Failure> {
 /// The step that comes nearest to `wanted`. It is empty if none of its moves, or their like, is enabled.
 fn resolve(executor: &mut Executor, wanted: &CaseStep, step: &mut Vec<u32>) {
     step.clear();
-    for CaseMove { item, offer, rank } in wanted {
+    for CaseMove { item, offer, rank, .. } in wanted {
         let hint = step.last().map_or(0, |last| *last as usize);
         let alike = |other: &Offer| {
             (other.process, other.source, other.kind) == (offer.process, offer.source, offer.kind)
@@ -78,6 +100,9 @@ fn resolve(executor: &mut Executor, wanted: &CaseStep, step: &mut Vec<u32>) {
         step.retain(|at| (*at as usize) < end);
     }
     make_legal(executor, step);
+    if !step.is_empty() {
+        step.extend(words_of(wanted.iter().flat_map(|action| action.answers.iter().copied())));
+    }
 }
 
 /// Turns any moves that can be made into the nearest step that the daemon allows.

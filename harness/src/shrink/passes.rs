@@ -8,7 +8,7 @@ use crate::model::{Daemon, Pid, stable_hash};
 use rustc_hash::FxHashMap;
 
 pub fn edit(shrinker: &mut Shrinker) {
-    let passes: [fn(&mut Shrinker) -> bool; 8] = [
+    let passes: [fn(&mut Shrinker) -> bool; 9] = [
         cut_detours,
         drop_steps,
         remove_processes,
@@ -17,6 +17,7 @@ pub fn edit(shrinker: &mut Shrinker) {
         merge_steps,
         simplify_start,
         simplify_moves,
+        simplify_choices,
     ];
     while passes.iter().fold(false, |helped, pass| !shrinker.is_spent() && pass(shrinker) | helped) {}
 }
@@ -156,13 +157,16 @@ fn merge_steps(shrinker: &mut Shrinker) -> bool {
         })
 }
 
+/// The options to try in place of the one at `index`.
+fn below(index: u64) -> impl Iterator<Item = u64> {
+    (0..index.min(12)).chain([index / 2, index.saturating_sub(1)].into_iter().filter(|low| *low >= 12))
+}
+
 fn simplify_start(shrinker: &mut Shrinker) -> bool {
     let (mut helped, mut at) = (false, 0);
     while at < shrinker.best.start.len() && !shrinker.is_spent() {
         let (index, case) = (shrinker.best.start[at].index, std::cell::OnceCell::new());
-        let lower = (0..index.min(12))
-            .chain([index / 2, index.saturating_sub(1)].into_iter().filter(|low| *low >= 12));
-        let simplified = lower.into_iter().any(|low| {
+        let simplified = below(index).any(|low| {
             let case: &Case = case.get_or_init(|| shrinker.best.clone());
             let mut indices = case.indices();
             indices[at] = low;
@@ -172,6 +176,20 @@ fn simplify_start(shrinker: &mut Shrinker) -> bool {
         at += usize::from(!simplified);
     }
     helped
+}
+
+/// Answers each choice of a step with an earlier option.
+fn simplify_choices(shrinker: &mut Shrinker) -> bool {
+    at_each_step(shrinker, 1, |rest| {
+        let lowered = |(nth, index): (usize, &u64)| {
+            below(*index).map(move |low| {
+                let mut step = rest[0].clone();
+                step[0].answers[nth] = low;
+                (1, vec![step])
+            })
+        };
+        rest[0][0].answers.iter().enumerate().flat_map(lowered).collect()
+    })
 }
 
 /// Replaces a move with the one listed before it, such as a request for a lower group: first every move

@@ -3,10 +3,10 @@
 //! A failure that took a long way round, such as a token's tour of five processes, loses no single step.
 //! But it was found at random once, and where there is less to do, the runs that find it again are short.
 
-use super::case::{CaseStart, CaseStep, actions};
+use super::case::{CaseStart, CaseStep, actions, note_answers};
 use super::shrinker::Shrinker;
 use super::smaller::{SIZES, Scope};
-use crate::model::{Daemon, DynModel, PropertyId, Role};
+use crate::model::{Daemon, DynModel, PropertyId, Role, scramble};
 use crate::run::{Executor, Failure};
 use fastrand::Rng;
 
@@ -56,6 +56,7 @@ fn among(shrinker: &mut Shrinker, bases: &[&DynModel], fuel: &mut i64) -> bool {
                 .guarded(|executor| walk(executor, length - 1, &mut rng, &mut start, &mut steps));
             *fuel -= Shrinker::cost(&model) * (8 + steps.len() as i64);
             if result.is_err_and(|failure| shrinker.is_wanted(&failure)) {
+                note_answers(&shrinker.executor, steps.last_mut());
                 return shrinker.attempt(&model, CaseStart::Indices(&start), &[&steps], false);
             }
             if *fuel <= 0 {
@@ -92,6 +93,7 @@ fn walk(
     steps: &mut Vec<CaseStep>,
 ) -> Result<(), Failure> {
     executor.start_recording(start, |question| rng.u64(..question.size))?;
+    executor.check.dice.luck = scramble(rng.get_seed());
     let mut step = Vec::new();
     while steps.len() < longest && executor.machine.within_bounds() {
         let mut others = if rng.u8(..8) == 0 { executor.faults().len() as u32 } else { 0 };
@@ -123,6 +125,7 @@ fn walk(
         }
         steps.push(actions(executor, &step));
         executor.step(&step)?;
+        note_answers(executor, steps.last_mut());
     }
     Ok(())
 }

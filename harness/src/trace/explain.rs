@@ -1,7 +1,7 @@
 //! Why a step is not possible, and why a replay fails.
 
 use super::{Recording, Trace};
-use crate::model::{AnyData, Check, Choose, Listed, Pid, PropertyKind, Value, growth, syntax};
+use crate::model::{AnyData, Check, Choose, Listed, Pid, PropertyKind, Value, growth};
 use crate::run::{Executor, Failure, RUNAWAY, catch, patience};
 
 pub fn why_disabled(executor: &mut Executor, wanted: &AnyData) -> String {
@@ -9,12 +9,12 @@ pub fn why_disabled(executor: &mut Executor, wanted: &AnyData) -> String {
     let timers = executor.timers();
     let (model, mut stray) = (executor.model(), None);
     let (mut value, written) =
-        (model.move_value(wanted), |at: u32| syntax::print(&executor.machine.in_full(at)));
+        (model.move_value(wanted), |at: u32| executor.check.names.print(executor.machine.in_full(at)));
     value.walk(&mut |part| match part {
         Value::Process(process) if process.index() >= model.processes() => stray = Some(*process),
         _ => {}
     });
-    let (text, position) = (syntax::print(&value), |listed| executor.machine.position(listed, 0));
+    let (text, position) = (executor.check.names.print(value), |listed| executor.machine.position(listed, 0));
     let cause = match (stray, &executor.machine.as_listed(wanted)) {
         (Some(process), _) => {
             format!("{process} is out of range, as there are {} processes", model.processes())

@@ -12,6 +12,7 @@ mod recording;
 mod replay;
 mod setup;
 mod story;
+mod timetable;
 mod verify;
 mod write;
 
@@ -29,6 +30,6 @@ pub use replay::Replayed;
 pub(crate) use replay::{Replay, no_start, nothing_enabled, replay};
 pub use setup::Setup;
 pub(crate) use setup::{Instance, Purpose};
-pub use story::{Act, Frame, Story, Transmission, TransmissionId};
+pub use story::{Act, Effect, Frame, Story, Transmission, TransmissionId};
 pub use verify::Verified;
 pub(crate) use verify::was_slow;

@@ -4,6 +4,8 @@ use super::{Frame, Transmission, TransmissionId};
 use crate::model::{Envelope, Fate, Owner, Pid, Scene, ShownMsg, Value, changes};
 use std::collections::{BTreeMap, VecDeque};
 
+type Queue = VecDeque<(TransmissionId, Value)>;
+
 /// The story so far, and the present state to compare the next with.
 #[derive(Default)]
 pub struct Notes {
@@ -13,7 +15,9 @@ pub struct Notes {
     parts: BTreeMap<Owner, Value>,
     labels: BTreeMap<Pid, String>,
     /// For each channel, its messages and their present bodies, oldest first.
-    channels: BTreeMap<(Pid, Pid), VecDeque<(TransmissionId, Value)>>,
+    channels: BTreeMap<(Pid, Pid), Queue>,
+    /// The same for the copies that are kept for later.
+    kept: BTreeMap<(Pid, Pid), Queue>,
 }
 
 impl Notes {
@@ -31,14 +35,22 @@ impl Notes {
         self.frame().sent.push(id);
     }
 
-    pub fn take(&mut self, envelope: &Envelope<ShownMsg>, fate: Fate) {
-        let (now, channel) =
-            (self.frames.len() - 1, self.channels.entry((envelope.from, envelope.to)).or_default());
-        let Some(at) = channel.iter().position(|(_, body)| *body == envelope.msg.body) else { return };
+    /// The copy that `fate` makes, or the message that it ends, may be `late`.
+    pub fn take(&mut self, envelope: &Envelope<ShownMsg>, fate: Fate, late: bool) {
+        let (now, route) = (self.frames.len() - 1, (envelope.from, envelope.to));
+        let (channel, kept) = (self.channels.entry(route).or_default(), self.kept.entry(route).or_default());
+        let (channel, copies) =
+            if late && fate == Fate::Delivered { (kept, None) } else { (channel, late.then_some(kept)) };
+        // A late copy is not followed through a renumbering.
+        let found = channel.iter().position(|(_, body)| *body == envelope.msg.body);
+        let Some(at) = found.or((late && !channel.is_empty()).then_some(0)) else { return };
         let id = channel[at].0;
         if fate == Fate::Duplicated {
             let copy = TransmissionId(self.messages.len());
-            channel.insert(at + 1, (copy, envelope.msg.body.clone()));
+            match copies {
+                Some(kept) => kept.push_back((copy, envelope.msg.body.clone())),
+                None => channel.insert(at + 1, (copy, envelope.msg.body.clone())),
+            }
             self.messages.push(Transmission {
                 envelope: envelope.clone(),
                 copied: Some(now),

@@ -1,19 +1,48 @@
 //! The pieces of a trace, read by its model.
 
-use super::read::excerpt;
+use super::read::{Entries, excerpt};
 use super::{Entry, Snippet, Trace};
-use crate::model::{AnyData, DynModel, Error, Listed, PropertyId, PropertySet, Selection, params, syntax};
+use crate::model::{
+    AnyData, DynModel, Error, Listed, Names, PropertyId, PropertySet, Script, Selection, params, syntax,
+};
 use crate::run::{Executor, prepared};
 use ron::value::RawValue;
+use serde::Deserialize;
 use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 /// A move as a trace names it.
 pub struct NamedMove<'a> {
-    pub text: &'a str,
+    text: Cow<'a, str>,
     pub value: Result<AnyData, Error>,
+    /// What it chooses, with each value in RON.
+    pub choices: Vec<(String, String)>,
+}
+
+/// A move that makes choices.
+#[derive(Deserialize)]
+enum Choosing<'a> {
+    With(#[serde(borrow)] &'a RawValue, #[serde(borrow)] Entries<'a>),
+    /// Format 2 also has this form of `With(Restart(..), ..)`, whose values are in strings.
+    RestartWith(u16, BTreeMap<String, String>),
 }
 
 impl NamedMove<'_> {
+    /// This move, which is listed `at` that position, with the answers to its choices; and what is wrong with those.
+    pub fn answered(&self, executor: &Executor, names: &Names, at: u32) -> (Vec<u32>, Option<Error>) {
+        if self.choices.is_empty() {
+            return (vec![at], None);
+        }
+        let wanted =
+            self.choices.iter().map(|(name, text)| (name.clone(), names.numbered(text).into_owned()));
+        let (step, Script { wanted, error, asked, .. }) =
+            executor.rehearse(at, Script::wanting(wanted.collect()));
+        let stray =
+            || wanted.first().map(|(name, _)| Error::unknown("choice", name, asked.iter().map(|it| &it.0)));
+        (step, error.or_else(stray))
+    }
+
     /// The position of this move, if it can be made. `hint` is where to look first.
     pub fn find(&self, executor: &mut Executor, hint: usize) -> Option<u32> {
         let listed = self.value.as_ref().map(|value| executor.machine.as_listed(value));
@@ -30,6 +59,7 @@ impl NamedMove<'_> {
 /// The moves that a step's text names. There are at most `most`.
 pub fn parse_step<'a>(
     model: &DynModel,
+    names: &Names,
     step: &'a Snippet,
     most: usize,
 ) -> Result<SmallVec<[NamedMove<'a>; 1]>, Error> {
@@ -38,7 +68,24 @@ pub fn parse_step<'a>(
         Error::new(format!("cannot read the step `{}`: {}", excerpt(&step.text), cause.cause()))
             .on_line(step.line)
     };
-    let named = |text: &'a str| NamedMove { text, value: model.read_move(text).map_err(unreadable) };
+    let with = |text: Cow<'a, str>, choices| NamedMove {
+        value: model.read_move(&text).map_err(unreadable),
+        text,
+        choices,
+    };
+    let named = |text: &'a str| with(names.numbered(text), Vec::new());
+    if model.can_choose() && ["With", "RestartWith"].iter().any(|word| step.text.starts_with(word)) {
+        let chosen = match ron::from_str(&step.text).map_err(|error| unreadable(error.code))? {
+            Choosing::With(inner, Entries(choices)) => {
+                let choices = choices.into_iter().map(|(name, value)| (name, value.trim().get_ron().into()));
+                with(names.numbered(inner.trim().get_ron()), choices.collect())
+            }
+            Choosing::RestartWith(process, choices) => {
+                with(format!("Restart({process})").into(), choices.into_iter().collect())
+            }
+        };
+        return Ok([chosen].into());
+    }
     if !step.text.starts_with('[') {
         return Ok([named(&step.text)].into());
     }

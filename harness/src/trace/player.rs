@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 /// Looks on during a replay.
 pub trait Observer {
+    /// `executor` is about to start.
+    fn prepare(&mut self, _executor: &mut Executor) {}
     /// `executor` is about to make `step`.
     fn before(&mut self, _executor: &Executor, _step: &[u32]) {}
     /// `executor` has started or made a step, which may have failed.
@@ -28,6 +30,7 @@ pub struct Player<'a> {
 
 impl Player<'_> {
     pub fn play(&mut self, executor: &mut Executor, observer: &mut dyn Observer) -> Result<(), Failure> {
+        observer.prepare(executor);
         let started = self.start(executor);
         observer.after(executor);
         started?;
@@ -50,6 +53,9 @@ impl Player<'_> {
             self.tape.push(&step);
             observer.before(executor, &step);
             let made = executor.step(&step);
+            if made.is_ok() {
+                self.tape.note_answers(&executor.check.dice);
+            }
             if made != Err(Failure::Hang) {
                 observer.after(executor);
             }
@@ -86,16 +92,16 @@ impl Player<'_> {
     }
 
     fn start(&mut self, executor: &mut Executor) -> Result<(), Failure> {
-        let trace = self.trace;
+        let (trace, names) = (self.trace, executor.check.names.clone());
         let mut unused: FxHashMap<_, _> =
-            trace.start.iter().map(|entry| (&*entry.name, &entry.value)).collect();
+            trace.start.iter().map(|entry| (names.plain_label(&entry.name), &entry.value)).collect();
         let (mut labeller, mut labels, mut missing) = (Labeller::default(), Vec::new(), None);
         let started = executor.start(&mut |question: &Question| {
             let label = labeller.label(question);
             let index = match unused.remove(&*label) {
-                Some(Snippet { text, line }) => {
-                    self.refuse(|_| question.find(text).map_err(|error| error.on_line(*line))).unwrap_or(0)
-                }
+                Some(Snippet { text, line }) => self
+                    .refuse(|_| question.find(&names.numbered(text)).map_err(|error| error.on_line(*line)))
+                    .unwrap_or(0),
                 None => {
                     missing = missing.take().or((question.size > 1).then(|| label.clone()));
                     0
@@ -105,7 +111,7 @@ impl Player<'_> {
             self.tape.start.push(index);
             index
         });
-        let stray = trace.start.iter().find(|entry| unused.contains_key(&*entry.name));
+        let stray = trace.start.iter().find(|entry| unused.contains_key(&names.plain_label(&entry.name)));
         let line = trace.start.first().map_or(trace.model.line, |entry| entry.value.line);
         self.refuse(|_| match (stray.filter(|_| executor.machine.has_started()), missing) {
             (Some(entry), _) => Err(Error::unknown("choice", &entry.name, labels).on_line(entry.value.line)),
@@ -134,17 +140,17 @@ impl Player<'_> {
 /// The positions of the moves that `text` names.
 fn resolve(executor: &mut Executor, text: &Snippet) -> Result<Vec<u32>, Error> {
     let (number, processes) = (executor.steps + 1, executor.model().processes());
-    let moves = parse_step(executor.model(), text, processes + 1)?;
+    let moves = parse_step(executor.model(), &executor.check.names, text, processes + 1)?;
     let impossible = |cause| Error::new(format!("step {number} is not possible: {cause}")).on_line(text.line);
     // Each move may take a pass over all enabled ones, so refuse a flood of them first.
     if moves.len() > processes {
         return Err(impossible("it has more moves than there are processes".into()));
     }
     let mut step: Vec<u32> = Vec::with_capacity(moves.len());
-    for wanted in moves {
+    for wanted in &moves {
         match wanted.find(executor, step.last().map_or(0, |last| *last as usize)) {
             Some(at) => step.push(at),
-            None => return Err(impossible(why_disabled(executor, &wanted.value?))),
+            None => return Err(impossible(why_disabled(executor, &wanted.value.clone()?))),
         }
     }
     step.sort_unstable();
@@ -154,7 +160,14 @@ fn resolve(executor: &mut Executor, text: &Snippet) -> Result<Vec<u32>, Error> {
         }
         _ => executor.menu().objection(&step),
     };
-    objection.map_or(Ok(step), |cause| Err(impossible(cause)))
+    objection.map_or(Ok(()), |cause| Err(impossible(cause)))?;
+    match &moves[..] {
+        [only] => match only.answered(executor, &executor.check.names, step[0]) {
+            (step, None) => Ok(step),
+            (_, Some(error)) => Err(impossible(error.cause().into())),
+        },
+        _ => Ok(step),
+    }
 }
 
 /// Calls the methods that a search calls now and then, so that a panic or a hang in one of them has one

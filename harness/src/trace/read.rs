@@ -43,7 +43,7 @@ struct File<'a> {
 }
 
 /// The fields of a struct or the entries of a map, in order and unparsed.
-struct Entries<'a>(Vec<(String, &'a RawValue)>);
+pub(super) struct Entries<'a>(pub Vec<(String, &'a RawValue)>);
 
 /// The items of a list, unparsed.
 struct Items<'a>(Vec<&'a RawValue>);

@@ -1,7 +1,7 @@
 //! A run that is worth a trace, and the names of its choices.
 
 use super::{Entry, Outcome, Snippet, Trace, no_start};
-use crate::model::{Daemon, DynModel, Error, Labeller, PropertySet, Value, params, syntax};
+use crate::model::{Daemon, DynModel, Error, Labeller, Names, PropertySet, Value, moves_of, params, syntax};
 use crate::run::{Executor, Failure, Halt, Tape};
 use std::sync::Arc;
 
@@ -37,36 +37,44 @@ impl Recording {
         }
     }
 
-    /// Names the choices by making them again. The last step is named but not made, since it is the one
-    /// that may never return; a start that does not return stops at `halt`.
+    /// Names the choices by making them again. The last step is made only as far as its last choice, since it is
+    /// the one that may never return; a start that does not return stops at `halt`.
     pub fn to_trace(&self, halt: Option<Halt>) -> Trace {
-        let entry = |name: String, value: &Value| Entry { name, value: params::print(value).into() };
+        let entry =
+            |name: &str, value: &Value| Entry { name: name.into(), value: params::print(value).into() };
         let (mut start, mut steps, all) = (Vec::new(), Vec::<Snippet>::new(), self.model.properties());
-        let mut executor = Executor::new(&self.model, PropertySet::default(), Arc::default());
+        let (mut executor, names) =
+            (Executor::new(&self.model, PropertySet::default(), Arc::default()), Names::of(&self.model));
         executor.halt = halt;
         // A model that fails otherwise than before cuts the trace short, and verifying finds out why.
         let _ = executor.guarded(|executor| {
             let (mut answers, mut labeller) = (self.tape.answers(), Labeller::default());
             executor.start(&mut |question| {
-                let (index, label) = (answers(question), labeller.label(question));
-                start.extend((question.size > 1).then(|| entry(label, &(question.value_at)(index))));
+                let (index, name) = (answers(question), names.shown(|| labeller.label(question)));
+                let value = || names.print((question.value_at)(index)).into();
+                start.extend((question.size > 1).then(|| Entry { name, value: value() }));
                 index
             })?;
+            (executor.check.dice.luck, executor.check.dice.script) = (self.tape.luck, Some(Box::default()));
             for step in self.tape.steps() {
+                add_choices(executor, &names, steps.last_mut());
                 if !executor.lists(step) {
                     break;
                 }
-                steps.push(print_step(executor, step).into());
+                steps.push(print_step(executor, &names, step).into());
                 if steps.len() < self.tape.len() {
                     executor.step(step)?;
+                } else {
+                    executor.make_choices(step);
                 }
             }
             Ok(())
         });
-        let fields = params::fields(&self.model).into_iter();
+        add_choices(&mut executor, &names, steps.last_mut());
+        let fields = params::recorded(&self.model).into_iter();
         Trace {
             model: self.model.name().into(),
-            params: fields.map(|(name, value)| entry(name.into(), &value)).collect(),
+            params: fields.map(|(name, value)| entry(name, &value)).collect(),
             properties: self.checked.filter(all, |_, property| property.kind.can_fail()).names(all),
             start,
             loop_start: self
@@ -80,9 +88,24 @@ impl Recording {
     }
 }
 
-fn print_step(executor: &Executor, step: &[u32]) -> String {
-    let text =
-        step.iter().map(|&at| syntax::print(&executor.machine.in_full(at))).collect::<Vec<_>>().join(", ");
+/// Adds to the text of the `last` step what it has chosen.
+fn add_choices(executor: &mut Executor, names: &Names, last: Option<&mut Snippet>) {
+    let Some((script, last)) = executor.check.dice.script.as_deref_mut().zip(last) else { return };
+    let written = |(name, value): (String, Option<Value>)| {
+        Some(format!("{}: {}", syntax::print(&name), names.print(value?)))
+    };
+    let choices: Vec<_> = std::mem::take(script).asked.into_iter().filter_map(written).collect();
+    if !choices.is_empty() {
+        last.text = format!("With({}, {{{}}})", last.text, choices.join(", "));
+    }
+}
+
+fn print_step(executor: &Executor, names: &Names, step: &[u32]) -> String {
+    let text = moves_of(step)
+        .iter()
+        .map(|&at| names.print(executor.machine.in_full(at)))
+        .collect::<Vec<_>>()
+        .join(", ");
     let bare = executor.model().daemon() == Daemon::Central && !text.starts_with('[');
     if bare { text } else { format!("[{text}]") }
 }

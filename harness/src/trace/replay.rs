@@ -3,7 +3,7 @@
 use super::explain::explain;
 use super::player::{Observer, Player};
 use super::{Outcome, Recording, Trace, load_model};
-use crate::model::{Coverage, DynModel, Error, PropertyKind, PropertySet};
+use crate::model::{Coverage, DynModel, Error, Names, PropertyKind, PropertySet, ShownCall};
 use crate::run::{Audit, Executor, Failure, Halt, Pulse, Stabilization, Stopwatch, Tape, watched};
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ pub struct Replayed {
     pub steps: usize,
     /// Why the property fails, with the values at fault. It is empty for a pass.
     pub explanation: String,
+    /// The calls that cannot be put in order, if that is the failure.
+    pub calls: Vec<ShownCall>,
     /// What the broken property claims.
     pub claim: &'static str,
     /// Where the model panicked. It depends on the build, so it stays out of traces and snapshots.
@@ -70,6 +72,7 @@ pub(super) fn run(
 ) -> Result<Attempt, Error> {
     let (mut executor, all) = (Executor::new(&model, checked, pulse), model.properties());
     (executor.audit, executor.halt, executor.check.explanation) = (audit, halt, Some(String::new()));
+    executor.check.names = Names::of(&model);
     if trace.outcome == Outcome::Growth {
         executor.expect_growth();
     }
@@ -97,7 +100,8 @@ pub(super) fn run(
             && executor.steps == trace.steps.len(),
         outcome,
         steps: executor.steps,
-        explanation: explain(&recording, trace, &executor, &waited),
+        explanation: executor.check.names.shown(|| explain(&recording, trace, &executor, &waited)),
+        calls: std::mem::take(&mut executor.check.calls),
         claim: failure.and_then(Failure::property).map_or("", |id| all[id.index()].about),
         location: if let Some(Failure::Panic { location, .. }) = failure { location.clone() } else { None },
         stabilization: stopwatch

@@ -1,7 +1,7 @@
 //! A replay with its types erased: everything that a renderer needs.
 
 use super::{Replayed, Trace};
-use crate::model::{Change, Envelope, Fate, Fields, Layout, Owner, Pid, ShownMsg, Value};
+use crate::model::{Change, Envelope, Fate, Fields, Layout, Names, Owner, Pid, ShownMsg, Ticks, Value};
 
 /// A trace as it played out.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Story {
     pub layout: Layout,
     /// How many processes there are.
     pub processes: usize,
+    /// What they are called.
+    pub names: Names,
     /// The pairs of neighbours, each once, with the lower process first.
     pub edges: Vec<(Pid, Pid)>,
     /// The initial state, part by part. It is empty if the start failed.
@@ -54,11 +56,28 @@ pub struct Act {
     pub value: Value,
 }
 
+/// Something that a process does beside sending: it uses its disk or a timer, or reports a call or a return.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    /// Who does it.
+    pub process: Pid,
+    /// How many of the frame's messages were sent before it.
+    pub sent_before: usize,
+    /// What it does, such as "syncs".
+    pub words: String,
+}
+
 /// What happened in one step, or at the start.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     /// The moves. The start has none.
     pub acts: Vec<Act>,
+    /// What the step has chosen, with each value in RON.
+    pub choices: Vec<(String, String)>,
+    /// What else it has done, in order.
+    pub effects: Vec<Effect>,
+    /// When it happens, in a story with timers. Where other times would do as well, these are the tightest.
+    pub time: Option<Ticks>,
     /// Whether the step is a fault.
     pub fault: bool,
     /// The message that was delivered, lost or duplicated.

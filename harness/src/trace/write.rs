@@ -1,7 +1,7 @@
 //! A trace's text: one parameter, choice or step on each line, and the same bytes on every machine.
 
 use super::{FORMAT, Trace};
-use crate::model::syntax::print;
+use crate::model::syntax::{block_comment_length, print, quoted_length};
 use std::fmt;
 
 impl fmt::Display for Trace {
@@ -34,40 +34,13 @@ impl Trace {
             } else if rest.starts_with("/*") {
                 block_comment_length(rest)
             } else {
-                rest = after_string_or_slash(rest);
+                rest = &rest[if rest.starts_with('"') { quoted_length(rest) } else { 1 }..];
                 continue;
             };
             text.extend([&rest[..length], "\n"]);
             rest = &rest[length..];
         }
         text + &self.to_string()
-    }
-}
-
-/// RON's block comments nest.
-fn block_comment_length(text: &str) -> usize {
-    let (mut depth, mut at) = (0, 0);
-    while let Some(pair) = text.as_bytes().get(at..at + 2) {
-        let change = i32::from(pair == b"/*") - i32::from(pair == b"*/");
-        (depth, at) = (depth + change, at + if change == 0 { 1 } else { 2 });
-        if depth == 0 {
-            return at;
-        }
-    }
-    text.len()
-}
-
-fn after_string_or_slash(text: &str) -> &str {
-    let mut escaped = false;
-    let mut closes = |c: char| {
-        !std::mem::replace(&mut escaped, false) && {
-            escaped = c == '\\';
-            c == '"'
-        }
-    };
-    match text.strip_prefix('"') {
-        Some(inside) => inside.find(&mut closes).map_or("", |at| &inside[at + 1..]),
-        None => &text[1..],
     }
 }
 

@@ -15,6 +15,10 @@ pub(super) struct PageData<'a> {
     settings: Vec<String>,
     layout: &'static str,
     processes: usize,
+    /// It is empty if no process has a role.
+    names: Vec<&'static str>,
+    /// Each caller and its words, and the steps of the call and of the return.
+    calls: Vec<(Pid, Words<&'a str>, usize, usize)>,
     edges: &'a [(Pid, Pid)],
     fails: bool,
     verdict: Words<String>,
@@ -24,7 +28,8 @@ pub(super) struct PageData<'a> {
     frames: Vec<PageFrame>,
     messages: Vec<PageTransmission>,
     texts: Distinct<Words<&'a str>>,
-    acts: Distinct<PageAct<'a>>,
+    acts: Distinct<PageAct>,
+    effects: Distinct<Words<String>>,
     changes: Distinct<PageChange>,
     ron: String,
 }
@@ -37,9 +42,9 @@ struct Part {
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
-struct PageAct<'a> {
+struct PageAct {
     process: Option<Pid>,
-    words: Words<&'a str>,
+    words: Words<String>,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]
@@ -65,6 +70,8 @@ struct PageFrame {
     renumbered: Vec<(usize, usize)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     reached: Vec<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    effects: Vec<usize>,
 }
 
 /// Sender, receiver, label, and the steps that sent, copied and ended it; then whether it was lost.
@@ -75,11 +82,15 @@ impl<'a> PageData<'a> {
     pub fn of(story: &'a Story) -> Self {
         let (mut texts, mut acts, mut changes) =
             (Distinct::default(), Distinct::default(), Distinct::default());
+        let mut effects = Distinct::default();
         let places: FxHashMap<Owner, usize> = story.start.iter().map(|(owner, _)| *owner).zip(0..).collect();
         let frames = story.frames.iter().map(|frame| PageFrame {
             acts: (frame.acts.iter())
                 .map(|act| {
-                    acts.add(PageAct { process: phrases::actor(story, frame, act), words: Words(&act.words) })
+                    acts.add(PageAct {
+                        process: phrases::actor(story, frame, act),
+                        words: Words(phrases::step(frame, &act.words)),
+                    })
                 })
                 .collect(),
             changes: (frame.changes.iter())
@@ -93,6 +104,7 @@ impl<'a> PageData<'a> {
                 })
                 .collect(),
             fault: frame.fault,
+            effects: phrases::effects(frame).map(|words| effects.add(Words(words))).collect(),
             taken: frame.taken.map(|(id, _)| id.0),
             labels: frame
                 .labels
@@ -134,6 +146,14 @@ impl<'a> PageData<'a> {
                 Layout::Graph => "graph",
             },
             processes: story.processes,
+            names: Pid::all(story.processes).filter_map(|process| story.names.get(process)).collect(),
+            calls: story
+                .ending
+                .calls
+                .iter()
+                .map(|call| (call.process, Words(&*call.words), call.began, call.ended))
+                .collect(),
+            effects,
             edges: &story.edges,
             fails: story.ending.outcome != Outcome::Pass,
             verdict: Words(phrases::verdict(&story.ending)),

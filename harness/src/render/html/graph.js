@@ -126,7 +126,7 @@ class Graph {
       box("box", 0, 0, CARD_WIDTH, this.#cardHeight, 10),
     );
     card.append(
-      shape("text", { class: "name start", x: -inner, y: top + 18 }, `p${process}`),
+      shape("text", { class: "name start", x: -inner, y: top + 18 }, nameOf(process)),
       shape(
         "text",
         { class: "caption end", x: inner, y: top + 18 },
@@ -166,7 +166,7 @@ class Graph {
     if (captioned) {
       const caption = clip(processLabel(process, cursor.step) || textOf(value, 20), width);
       chip.append(
-        shape("text", { class: "name", y: -8 }, `p${process}`),
+        shape("text", { class: "name", y: -8 }, nameOf(process)),
         shape("text", { class: "caption", y: 9 }, caption),
       );
     } else if (side >= 15) {
@@ -177,7 +177,7 @@ class Graph {
       if (inside) {
         const point = this.#placed.points[process];
         const [x, y] = point.map((at) => (at / Math.hypot(...point)) * (side / 2 + 13));
-        chip.append(shape("text", { class: "number", style, x, y }, `p${process}`));
+        chip.append(shape("text", { class: "number", style, x, y }, nameOf(process)));
       }
     }
     return chip;

@@ -12,7 +12,7 @@ const HEAD: &str = include_str!("head.html");
 const BODY: &str = include_str!("body.html");
 const STYLES: [&str; 2] = [include_str!("page.css"), include_str!("diagram.css")];
 /// They share one scope, and each uses only those before it.
-const SCRIPTS: [&str; 11] = [
+const SCRIPTS: [&str; 12] = [
     include_str!("dom.js"),
     include_str!("story.js"),
     include_str!("values.js"),
@@ -22,6 +22,7 @@ const SCRIPTS: [&str; 11] = [
     include_str!("placement.js"),
     include_str!("graph.js"),
     include_str!("panel.js"),
+    include_str!("calls.js"),
     include_str!("surround.js"),
     include_str!("main.js"),
 ];

@@ -3,7 +3,7 @@
 /** @param {Cursor} cursor */
 function drawPanel(cursor) {
   const { step } = cursor;
-  const { fault, reached = [] } = story.frames[step];
+  const { fault, reached = [], effects = [] } = story.frames[step];
   const [acts, changes] = [actsOf(step), cursor.changes()];
   const subset = acts.length > 1 && `${acts.length} moves`;
   const title = [step ? `Step ${step}` : "Start", subset, fault && "fault", isLooping(step) && "in the loop"];
@@ -11,6 +11,7 @@ function drawPanel(cursor) {
   const witnesses = reached.map((index) => story.texts[index]).join(", ");
   byId("panel").replaceChildren(
     ...section("moves", title.filter(Boolean).join(" · "), step ? moves : "The initial state"),
+    capped(effects.length, 10, (at) => element("div", "effect", story.effects[effects[at]])),
     ...(witnesses ? [element("div", "aside", `reaches ${witnesses}`)] : []),
     ...(step
       ? section(
@@ -59,7 +60,7 @@ function transitSection(step) {
   const line = (/** @type {number} */ at) => {
     const [from, to, , sent, copied] = story.messages[ids[at]];
     const since = element("span", "aside", copied === null ? ` sent at ${sent}` : ` copied at ${copied}`);
-    return element("div", "", element("b", "", `p${from}→p${to}`), ` ${messageLabel(ids[at], step)}`, since);
+    return element("div", "", element("b", "", `${nameOf(from)}→${nameOf(to)}`), ` ${messageLabel(ids[at], step)}`, since);
   };
   return section(
     "transit",

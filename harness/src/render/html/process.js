@@ -10,5 +10,5 @@ function processGroup(process, cursor, moved, outline) {
     pinned: cursor.pinned === process,
   };
   const attributes = { class: `process ${tint(label)} ${classes(kinds)}`, "data-process": process };
-  return shape("g", attributes, shape("title", {}, `p${process} ${label}`), outline);
+  return shape("g", attributes, shape("title", {}, `${nameOf(process)} ${label}`), outline);
 }

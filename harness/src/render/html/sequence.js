@@ -122,7 +122,7 @@ class Sequence {
     const name = { class: "name", x, y: HEAD / 2 - (captioned ? 9 : 0) };
     const upright =
       width < 30 ? { transform: `rotate(-90 ${x} ${HEAD / 2})`, style: "font-size: 9px" } : null;
-    heading.append(shape("text", { ...name, ...upright }, `p${process}`));
+    heading.append(shape("text", { ...name, ...upright }, nameOf(process)));
     if (captioned)
       heading.append(shape("text", { class: "caption", x, y: HEAD / 2 + 9 }, clip(label, width)));
     return heading;

@@ -7,17 +7,21 @@
 /** @typedef {[from: number, to: number, label: number, sent: number, copied: number | null,
  *   ended: number | null, lost: boolean]} Message */
 /** @typedef {{acts: number[], changes: number[], fault?: boolean, taken?: number, reached?: number[],
+ *   effects?: number[],
  *   labels?: [process: number, text: number][], renumbered?: [message: number, text: number][]}} Frame */
 /** @typedef {{model: string, settings: string[], layout: "global" | "network" | "graph", processes: number,
  *   edges: [number, number][], fails: boolean, verdict: string, remarks: [string, string][],
  *   loopStart: number | null, parts: Part[], frames: Frame[], messages: Message[], texts: string[],
- *   acts: Act[], changes: Change[], ron: string}} Story */
+ *   acts: Act[], effects: string[], changes: Change[], names: string[], calls: Call[], ron: string}} Story */
+/** @typedef {[process: number, words: string, began: number, ended: number]} Call */
 /** @typedef {{step: number, text: string}} Spell A label, and the step from which it holds. */
 
 /** @type {Story} */
 const story = JSON.parse(byId("story").textContent ?? "");
 const lastStep = story.frames.length - 1;
 
+/** @param {number} process */
+const nameOf = (process) => story.names[process] ?? `p${process}`;
 /** @param {number} step */
 const actsOf = (step) => story.frames[step].acts.map((index) => story.acts[index]);
 /** @param {number} step */
@@ -34,7 +38,9 @@ const partOf = new Map(story.parts.map((part, index) => [part.process, index]));
 const blamed = new Set(
   story.remarks
     .filter(([heading]) => heading === "found")
-    .flatMap(([, text]) => [...text.matchAll(/\bp(\d+)\b/g)].map((match) => Number(match[1]))),
+    .flatMap(([, text]) => [...text.matchAll(/\b([a-z_]+)(\d+)\b/g)])
+    .map(([name, role, number]) => (role === "p" ? Number(number) : story.names.indexOf(name)))
+    .filter((process) => process >= 0),
 );
 
 /** @type {Spell[][]} The labels of each process, in order. */
@@ -45,6 +51,8 @@ const relabelled = new Map();
 const tints = new Map([
   ["", "tint0"],
   ["down", "down"],
+  ["stopped", "down"],
+  ["paused", "down"],
 ]);
 
 story.frames.forEach(({ labels = [], renumbered = [] }, step) => {
@@ -62,7 +70,7 @@ story.frames.forEach(({ labels = [], renumbered = [] }, step) => {
 /** The class that colours a label: one for each first word, the first of them neutral. @param {string} label */
 function tint(label) {
   const word = /[\p{L}\p{N}]+/u.exec(label)?.[0] ?? "";
-  const seen = tints.size - 2;
+  const seen = tints.size - 4;
   if (!tints.has(word)) tints.set(word, `tint${seen === 0 ? 0 : 1 + ((seen - 1) % 6)}`);
   return tints.get(word) ?? "";
 }

@@ -26,6 +26,7 @@ function drawSurround() {
   ]);
   byId("verdict").append(headline, element("dl", "", ...remarks));
   byId("verdict").classList.toggle("fails", story.fails);
+  drawCalls();
   drawMarks();
   byId("open-keys").onclick = () => openDialog("keys");
   byId("open-ron").onclick = () => {

@@ -33,7 +33,8 @@ pub fn itf(story: &Story, out: &mut impl Write) -> io::Result<()> {
     // A model that fails while it starts has no state at all.
     for (index, frame) in story.frames.iter().enumerate().filter(|_| !story.start.is_empty()) {
         world.advance(story, frame);
-        let action = frame.acts.iter().map(|act| &*act.words).collect::<Vec<_>>().join("; ");
+        let acts = frame.acts.iter().map(|act| phrases::step(frame, &act.words));
+        let action = acts.chain(phrases::effects(frame)).collect::<Vec<_>>().join("; ");
         let params = if index == 0 { &params[..] } else { &[] };
         out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
         json::write(
@@ -59,6 +60,8 @@ fn meta(story: &Story) -> BTreeMap<&'static str, String> {
     ]);
     meta.extend(story.ending.outcome.property().map(|name| ("property", name.into())));
     meta.extend(phrases::remarks(story));
+    let names: Vec<_> = Pid::all(story.processes).filter_map(|process| story.names.get(process)).collect();
+    meta.extend((!names.is_empty()).then(|| ("processes", names.join(", "))));
     meta
 }
 
@@ -69,6 +72,7 @@ enum Origin {
     /// A field of a global state.
     Field(usize),
     Nodes,
+    Disks,
     Messages,
 }
 
@@ -76,6 +80,9 @@ fn variables(story: &Story) -> Vec<(&'static str, Origin)> {
     let mut found = Vec::new();
     if story.start.iter().any(|(owner, _)| matches!(owner, Owner::Process(_))) {
         found.push(("nodes", Origin::Nodes));
+    }
+    if story.start.iter().any(|(owner, _)| matches!(owner, Owner::Disk(_))) {
+        found.push(("disks", Origin::Disks));
     }
     if story.layout == Layout::Network {
         found.push(("messages", Origin::Messages));
@@ -90,7 +97,7 @@ fn variables(story: &Story) -> Vec<(&'static str, Origin)> {
             }
             (Owner::System, _) => found.push(("state", Origin::Part(*owner))),
             (Owner::Named(name), _) => found.push((name, Origin::Part(*owner))),
-            (Owner::Process(_), _) => {}
+            (Owner::Process(_) | Owner::Disk(_), _) => {}
         }
     }
     found
@@ -169,6 +176,10 @@ impl Serialize for ItfState<'_> {
             Owner::Process(process) => Some((integer(process.0), Expression(value))),
             _ => None,
         });
+        let disks = parts.iter().filter_map(|(owner, value)| match owner {
+            Owner::Disk(process) => Some((integer(process.0), Expression(value))),
+            _ => None,
+        });
         let mut state = serializer.serialize_map(None)?;
         state.serialize_entry("#meta", &self.meta)?;
         for (name, value) in self.params {
@@ -177,6 +188,7 @@ impl Serialize for ItfState<'_> {
         for (name, source) in self.variables {
             match (source, parts.get(&Owner::System)) {
                 (Origin::Nodes, _) => state.serialize_entry(name, &Form("#map", Seq(nodes.clone()))),
+                (Origin::Disks, _) => state.serialize_entry(name, &Form("#map", Seq(disks.clone()))),
                 (Origin::Messages, _) => state.serialize_entry(name, &Seq(transit.values().map(Expression))),
                 (Origin::Part(owner), _) => state.serialize_entry(name, &Expression(&parts[owner])),
                 (Origin::Field(at), Some(Value::Struct(_, fields))) => {

@@ -1,0 +1,49 @@
+//! Whether what clients see could have come from one object that takes their calls one at a time.
+//!
+//! Write the object as a [`Specification`], or take [`Register`], [`Map`] or [`Log`]. Name it with an [`Object`], and
+//! have each client report its [calls](crate::Io::call) and their [returns](crate::Io::returns).
+
+mod culprits;
+mod history;
+mod monitor;
+mod objects;
+
+pub use history::{History, NotLinearizable};
+pub use monitor::Object;
+pub(crate) use monitor::{Histories, Report};
+pub use objects::{Log, LogCall, Map, MapCall, Register, RegisterCall, Reply};
+
+use crate::model::Data;
+
+/// An object that takes one call at a time. `Self` is its state, which begins as the default.
+///
+/// ```
+/// # use schedfuzz_harness::{linearizability::Specification, prelude::*};
+/// #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// struct Tickets(u8);
+///
+/// impl Specification for Tickets {
+///     type Call = ();
+///     type Return = u8;
+///
+///     fn apply(&mut self, _: &()) -> u8 {
+///         self.0 += 1;
+///         self.0
+///     }
+/// }
+/// ```
+pub trait Specification: Data + Default {
+    /// What a client asks.
+    type Call: Data;
+    /// What it is told.
+    type Return: Data;
+
+    /// Takes one call.
+    fn apply(&mut self, call: &Self::Call) -> Self::Return;
+
+    /// Whether `call` leaves every state as it is. One that never returns is then forgotten, which keeps the states of
+    /// `check` finite. It is tested on each state that such a call is applied to.
+    fn only_reads(_call: &Self::Call) -> bool {
+        false
+    }
+}
