@@ -7,6 +7,7 @@
 pub mod dijkstra;
 pub mod paxos;
 pub mod raft;
+pub mod raft_kv;
 pub mod ssmutex;
 pub mod tqgmx;
 pub mod two_phase_commit;
@@ -27,5 +28,6 @@ pub fn catalog() -> Catalog {
         two_phase_commit::TwoPhaseCommit,
         paxos::PaxosModel,
         raft::RaftModel,
+        raft_kv::RaftKvModel,
     ]
 }

@@ -5,7 +5,7 @@ mod bundled;
 use bundled::Bundled;
 use schedfuzz_harness::trace::Outcome;
 
-const PAXOS: Bundled = Bundled("paxos");
+const PAXOS: Bundled = Bundled("paxos", schedfuzz::catalog);
 const EVERY_FAULT: &str = "losses=2 duplicates=2 partitions=1 crashes=2 timeouts=3";
 
 schedfuzz_harness::bolero_test!(random_bytes, schedfuzz::paxos::PaxosModel, EVERY_FAULT);

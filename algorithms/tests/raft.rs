@@ -5,7 +5,7 @@ mod bundled;
 use bundled::Bundled;
 use schedfuzz_harness::trace::Outcome;
 
-const RAFT: Bundled = Bundled("raft-election");
+const RAFT: Bundled = Bundled("raft-election", schedfuzz::catalog);
 const EVERY_FAULT: &str = "losses=2 duplicates=2 partitions=1 crashes=3 timeouts=5";
 
 schedfuzz_harness::bolero_test!(random_bytes, schedfuzz::raft::RaftModel, EVERY_FAULT);

@@ -1,16 +1,17 @@
 //! The engines on a bundled model, with settings as they are typed.
 
-use schedfuzz_harness::catalog::AnyModel;
+use schedfuzz_harness::catalog::{AnyModel, Catalog};
 use schedfuzz_harness::check::{CheckOptions, CheckReport, CheckVerdict};
 use schedfuzz_harness::fuzz::FuzzOptions;
 use schedfuzz_harness::run::Control;
 use schedfuzz_harness::trace::{Setup, Verified};
 
-pub struct Bundled(pub &'static str);
+/// A model's name, and the catalog that has it.
+pub struct Bundled(pub &'static str, pub fn() -> Catalog);
 
 impl Bundled {
     fn model(&self) -> AnyModel {
-        *schedfuzz::catalog().find(self.0).unwrap()
+        *self.1().find(self.0).unwrap()
     }
 
     fn check(&self, settings: &str) -> CheckReport {
