@@ -7,7 +7,6 @@ mod feedback;
 mod framing;
 mod maximize;
 mod mutate;
-mod phases;
 mod plan;
 mod random;
 mod runner;

@@ -1,9 +1,8 @@
 //! The random strategies. Each scores the enabled moves, and the best move or the best subset runs.
 
 use super::Strategy;
-use super::phases::Phases;
 use crate::model::{Daemon, Menu, Offer, scramble};
-use crate::run::{Scheduler, Tape, Turn};
+use crate::run::{Phases, Scheduler, Tape, Turn};
 use fastrand::Rng;
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -106,7 +105,7 @@ impl<'a> Random<'a> {
         let Self { rng, weights, .. } = &mut random;
         match strategy {
             Strategy::Pct => rng.fill(weights),
-            Strategy::Phases => (random.phases, random.restraint) = (Some(Phases::new(rng)), 0),
+            Strategy::Phases => random.phases = Some(Phases::new(rng)),
             Strategy::Swarm => {
                 let mostly_slow = rng.bool();
                 for speed in weights.iter_mut().take(processes) {
@@ -204,7 +203,7 @@ impl Scheduler for Random<'_> {
         } else if self.steps > self.last_step || self.stop.load(Relaxed) {
             Turn::Finish
         } else if let Some(phases) = &mut self.phases {
-            if phases.is_fault_next(&mut self.rng) || quiet { Turn::Fault } else { Turn::Move }
+            if phases.is_fault_next() || quiet { Turn::Fault } else { Turn::Move }
         } else if for_fault < self.fault_rate || quiet && self.fault_rate > 0 {
             Turn::Fault
         } else {
@@ -252,28 +251,26 @@ impl Scheduler for Random<'_> {
                     noise + select_unpredictable(route(offer) & mask == asleep, 0, 416)
                 });
             }
-            Strategy::Phases => {
-                let is_due = self.change_due();
-                let Some(mut phases) = self.phases.take() else { return };
-                if is_due {
-                    phases.change(&mut self.rng);
-                }
-                self.best(menu, step, |_, offer, noise| phases.score(offer, noise));
-                phases.follow(&menu.offers[step[0] as usize], menu.offers);
-                self.phases = Some(phases);
+            Strategy::Phases if menu.daemon == Daemon::Central => {
+                step.clear();
+                step.extend(self.phases.as_mut().map(|phases| phases.pick(menu.offers)));
             }
-            Strategy::Uniform | Strategy::Mix | Strategy::Feedback => self.uniform(menu, step),
+            Strategy::Uniform | Strategy::Phases | Strategy::Mix | Strategy::Feedback => {
+                self.uniform(menu, step)
+            }
         }
     }
 
     #[inline]
     fn pick_fault(&mut self, faults: &Menu, step: &mut Vec<u32>) -> bool {
-        let is_wanted =
-            self.phases.as_ref().is_none_or(|phases| faults.offers.iter().any(|offer| phases.wants(offer)));
-        if is_wanted {
-            self.pick(faults, step);
+        match &mut self.phases {
+            Some(phases) => {
+                step.clear();
+                step.extend(phases.pick_fault(faults.offers));
+            }
+            None => self.pick(faults, step),
         }
-        is_wanted
+        !step.is_empty()
     }
 
     fn start_again(&mut self) -> bool {

@@ -99,7 +99,7 @@ fn search(
         *fuel -= cost * (1 + prefix.len() as i64);
         let reached = shrinker.executor.guarded(|executor| {
             executor.start(&mut CaseStart::Indices(indices).answers())?;
-            prefix.iter().try_for_each(|step| make(executor, step))
+            prefix.iter().try_for_each(|step| make(executor, step, &mut Default::default()))
         });
         if reached.is_ok() {
             enqueue(&shrinker.executor, &mut queue, Parent::Start(start), prefix.len());

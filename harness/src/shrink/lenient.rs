@@ -73,11 +73,15 @@ fn in_the_way(executor: &Executor, wanted: &CaseStep) -> Option<u32> {
     executor.menu().offers.iter().position(is_message).map(|at| at as u32)
 }
 
-/// Makes a step of a case again.
-pub fn make(executor: &mut Executor, wanted: &CaseStep) -> Result<(), Failure> {
+/// Makes a step of a case again, and records it on `tape`.
+pub fn make(executor: &mut Executor, wanted: &CaseStep, tape: &mut Tape) -> Result<(), Failure> {
     let mut step = Vec::new();
     resolve(executor, wanted, &mut step);
-    if step.is_empty() { Err(Failure::Nondeterminism(String::new())) } else { executor.step(&step) }
+    if step.is_empty() {
+        return Err(Failure::Nondeterminism(String::new()));
+    }
+    tape.push(&step);
+    executor.step(&step)
 }
 
 /// The step that comes nearest to `wanted`. It is empty if none of its moves, or their like, is enabled.

@@ -7,6 +7,7 @@ mod adapt;
 mod breadth_first;
 mod case;
 mod lenient;
+mod outages;
 mod passes;
 mod resample;
 mod shrinker;

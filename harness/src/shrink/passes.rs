@@ -4,7 +4,7 @@ use super::case::{Case, CaseMove, CaseStart, CaseStep, picks_without, step_witho
 use super::lenient::make;
 use super::shrinker::Shrinker;
 use super::smaller::SIZES;
-use crate::model::{Daemon, Pid, stable_hash};
+use crate::model::{Daemon, Kind, Pid, stable_hash};
 use rustc_hash::FxHashMap;
 
 pub fn edit(shrinker: &mut Shrinker) {
@@ -19,7 +19,9 @@ pub fn edit(shrinker: &mut Shrinker) {
         simplify_moves,
         simplify_choices,
     ];
-    while passes.iter().fold(false, |helped, pass| !shrinker.is_spent() && pass(shrinker) | helped) {}
+    while passes.iter().fold(false, |helped, pass| !shrinker.is_spent() && pass(shrinker) | helped)
+        || drop_episodes(shrinker)
+    {}
 }
 
 /// The loop once more, so that a candidate which reaches it at another point can still close it.
@@ -59,7 +61,7 @@ fn cut_detours(shrinker: &mut Shrinker) -> bool {
         executor.start(&mut CaseStart::Indices(&case.indices()).answers())?;
         states.push(stable_hash(&(executor.machine.fingerprint(), &executor.waiting)));
         case.steps[..stem].iter().try_for_each(|step| {
-            make(executor, step)
+            make(executor, step, &mut Default::default())
                 .map(|()| states.push(stable_hash(&(executor.machine.fingerprint(), &executor.waiting))))
         })
     });
@@ -77,6 +79,23 @@ fn drop_steps(shrinker: &mut Shrinker) -> bool {
         length = (length / 2).min(shrinker.best.steps.len());
     }
     helped
+}
+
+/// Leaves out a stretch that begins and ends at a timer, a fault, a repair or a request. Where time passes, most steps
+/// cannot go alone, as a message that is not delivered keeps every timer from firing.
+fn drop_episodes(shrinker: &mut Shrinker) -> bool {
+    const MOST: usize = 32;
+    let begins =
+        |step: &CaseStep| step[0].offer.task.is_none() || step[0].offer.kind.has(Kind::TIMER | Kind::REPAIR);
+    shrinker.best.steps.iter().any(|step| step[0].offer.kind.has(Kind::TIMER))
+        && at_each_step(shrinker, 1, |rest| {
+            let ends = (1..rest.len()).filter(|end| begins(&rest[*end])).take(if begins(&rest[0]) {
+                MOST
+            } else {
+                0
+            });
+            ends.map(|end| (end, Vec::new())).collect::<Vec<_>>().into_iter().rev().collect()
+        })
 }
 
 fn remove_processes(shrinker: &mut Shrinker) -> bool {

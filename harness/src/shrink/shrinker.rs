@@ -41,8 +41,20 @@ impl Shrinker {
         }
     }
 
+    /// A shrinker for another run of the present model, with this `failure`. What it finds is not published.
+    pub fn rival(&self, failure: Failure, fuel: i64) -> Self {
+        let run = Recording::of(&self.executor, Default::default(), None);
+        let rival =
+            Self::new(&run, failure, Arc::clone(&self.executor.pulse), self.control.clone(), Arc::default());
+        Self { fuel, checked: self.checked, insisted: self.insisted, ..rival }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.control.is_interrupted()
+    }
+
     pub fn is_spent(&self) -> bool {
-        self.fuel <= 0 || self.control.is_interrupted()
+        self.fuel <= 0 || self.is_interrupted()
     }
 
     /// What one step of `model` costs.
