@@ -117,8 +117,6 @@ pub struct Memoized<L> {
     row: Vec<u32>,
     status: (u32, Status),
     scratch: Vec<u32>,
-    /// The moves of that state, if a process can go down in the middle of one.
-    regular: Vec<Action<Arrival, u32>>,
     lane: PhantomData<L>,
 }
 
@@ -128,7 +126,7 @@ impl<L: Lane> Memoized<L> {
             links: components.links(),
             can_fail: components.can_fail(),
             restarts: Pid::all(processes).map(|me| components.restart(me)).collect(),
-            regular: Vec::new(),
+
             components,
             enabled: (0..processes).map(|_| Enabled::default()).collect(),
             memos: Memos { observed: (0..processes).map(|_| Memo::default()).collect(), ..Memos::default() },
@@ -205,8 +203,8 @@ impl<L: Lane> Numbers<'_, L> {
     }
 }
 
-impl<L: Lane> Store for Numbers<'_, L> {
-    type Place = Arrival;
+impl<'a, L: Lane> Store for Numbers<'a, L> {
+    type Place = &'a Arrival;
     type Event = u32;
 
     #[inline(always)]
@@ -227,13 +225,13 @@ impl<L: Lane> Store for Numbers<'_, L> {
     }
 
     #[inline(always)]
-    fn take(&mut self, arrival: Arrival) -> u32 {
+    fn take(&mut self, arrival: &Arrival) -> u32 {
         self.lanes[Lanes::outbox(arrival.from)] = L::of(arrival.taken);
         arrival.event
     }
 
     #[inline(always)]
-    fn duplicate(&mut self, arrival: Arrival) {
+    fn duplicate(&mut self, arrival: &Arrival) {
         self.lanes[Lanes::outbox(arrival.from)] = L::of(arrival.duplicated);
     }
 
@@ -292,7 +290,7 @@ impl<L: Lane> Space for Memoized<L> {
 
     fn expand(&mut self, key: &[u64], check: &mut Check, out: &mut Successors) {
         self.turn_to(key);
-        let Self { links, enabled, memos, has_bound, row, scratch, regular, .. } = self;
+        let Self { links, enabled, memos, has_bound, row, scratch, .. } = self;
         let (components, Status { damage, is_calm, .. }, processes) =
             (&*self.components, self.status.1, Pid::all(enabled.len()));
         let (node, outbox) = (|me| row[Lanes::node(me)], |me| row[Lanes::outbox(me)]);
@@ -325,7 +323,7 @@ impl<L: Lane> Space for Memoized<L> {
 
         // `None` only asks whether this state is within bounds.
         let mut take =
-            |action: Option<Action<Arrival, u32>>, is_fault: bool, downfall, out: &mut Successors| {
+            |action: Option<Action<&Arrival, u32>>, is_fault: bool, downfall, out: &mut Successors| {
                 let mut way = 0;
                 loop {
                     let (start, is_bounded) =
@@ -361,7 +359,7 @@ impl<L: Lane> Space for Memoized<L> {
         if out.is_outside {
             return;
         }
-        regular.clear();
+        let mut regular = Vec::new();
         let mut make = |action| {
             if may_tear {
                 regular.push(action);
@@ -385,8 +383,10 @@ impl<L: Lane> Space for Memoized<L> {
             make(Action::Heal);
         }
         let arrivals = processes.zip(&*enabled).flat_map(|(me, enabled)| enabled.arrivals.get(outbox(me)));
-        let arrivals = arrivals.filter(|it| !damage.holds(it.from, it.to)).map(|it| (it.from, it.to, *it));
-        arrivals.clone().for_each(|(from, to, arrival)| make(Action::Deliver(from, to, arrival)));
+        let holds_any = damage.holds_any();
+        let arrivals = arrivals.filter(|it| !(holds_any && damage.holds(it.from, it.to)));
+        arrivals.clone().for_each(|it| make(Action::Deliver(it.from, it.to, it)));
+        let arrivals = arrivals.map(|it| (it.from, it.to, it));
         if has_faults {
             each_fault(links, &damage, targets, arrivals, |fault| _ = take(Some(fault), true, None, out));
         }

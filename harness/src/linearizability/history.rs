@@ -1,13 +1,10 @@
-//! Checking a history as it happens.
-//!
-//! It keeps the open calls, and every way in which the calls so far can have been ordered, by what that leaves behind.
-//! A call is put in order no earlier than some return forces it to be, as in Lowe's just-in-time linearization.
+//! The history of one object. It is linearizable if that of each part is.
 
 use super::Specification;
-use crate::model::{Value, stable_hash};
-use hashbrown::HashTable;
+use super::part::Part;
+use crate::model::Value;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 /// The most orders that one return may look at. Their number is exponential in that of the open calls.
 const MOST_ORDERS: usize = 1 << 20;
@@ -29,136 +26,72 @@ const MOST_ORDERS: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct History<S: Specification> {
-    /// In order of caller.
-    open: Vec<(usize, S::Call)>,
-    /// The distinct calls that never return, and that may yet take effect in some order.
-    abandoned: Vec<S::Call>,
-    orders: Vec<Order<S>>,
+    /// The part that each open call is to.
+    callers: BTreeMap<usize, u64>,
+    /// Those that are not as they were at first.
+    parts: BTreeMap<u64, Part<S>>,
 }
 
 /// A return that no order of the calls explains.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NotLinearizable<Return> {
-    /// What the call could have returned.
+    /// What the call could have returned: up to 64 values.
     pub possible: Vec<Return>,
 }
 
-/// What one order of the calls leaves behind.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(bound = "")]
-struct Order<S: Specification> {
-    state: S,
-    /// For each open call that has taken effect, what it must return.
-    results: SmallVec<[Option<S::Return>; 4]>,
-    /// For each abandoned call, how many times it may yet take effect.
-    spare: SmallVec<[u32; 4]>,
-}
-
-impl<S: Specification> Order<S> {
-    fn key(&self) -> u64 {
-        stable_hash(&(&self.state, &self.results))
-    }
-
-    /// Whether this explains every future that `other` does.
-    fn covers(&self, other: &Self) -> bool {
-        self.spare.iter().zip(&other.spare).all(|(own, other)| own >= other)
-            && self.results == other.results
-            && self.state == other.state
-    }
-}
-
-/// Orders of which none is covered by an earlier one.
-struct Orders<S: Specification> {
-    list: Vec<Order<S>>,
-    index: HashTable<(u64, usize)>,
-}
-
-impl<S: Specification> Orders<S> {
-    fn new() -> Self {
-        Self { list: Vec::new(), index: HashTable::new() }
-    }
-
-    fn add(&mut self, order: Order<S>) {
-        let key = order.key();
-        if self.index.find(key, |(other, at)| *other == key && self.list[*at].covers(&order)).is_none() {
-            self.index.insert_unique(key, (key, self.list.len()), |(key, _)| *key);
-            self.list.push(order);
-        }
-    }
-}
+pub(super) type Outcome<S> = Result<(), NotLinearizable<<S as Specification>::Return>>;
 
 impl<S: Specification> Default for History<S> {
     fn default() -> Self {
-        Self {
-            open: Vec::new(),
-            abandoned: Vec::new(),
-            orders: vec![Order { state: S::default(), results: SmallVec::new(), spare: SmallVec::new() }],
-        }
+        Self { callers: BTreeMap::new(), parts: BTreeMap::new() }
     }
 }
 
 impl<S: Specification> History<S> {
-    fn place(&self, caller: usize) -> Result<usize, usize> {
-        self.open.binary_search_by_key(&caller, |(other, _)| *other)
-    }
-
-    pub(super) fn open_call(&self, caller: usize) -> Option<&S::Call> {
-        self.place(caller).ok().map(|at| &self.open[at].1)
+    pub(super) fn is_open(&self, caller: usize) -> bool {
+        self.callers.contains_key(&caller)
     }
 
     /// Begins a call. An open one of the same caller is [abandoned](Self::abandon).
     pub fn call(&mut self, caller: usize, call: S::Call) {
         self.abandon(caller);
-        let (Ok(at) | Err(at)) = self.place(caller);
-        self.open.insert(at, (caller, call));
-        self.orders.iter_mut().for_each(|order| order.results.insert(at, None));
-        self.orders.sort_by_cached_key(stable_hash);
+        let part = S::part(&call);
+        for (_, other) in self
+            .parts
+            .range(..part)
+            .next_back()
+            .into_iter()
+            .chain(self.parts.range(part..).find(|it| *it.0 != part))
+        {
+            let (state, is_apart) =
+                (other.state(), other.state().clone().apply(&call) == S::default().apply(&call));
+            assert!(
+                is_apart,
+                "what {} returns depends on calls of another `part`, which have left {}",
+                Value::of(&call),
+                Value::of(state)
+            );
+        }
+        self.callers.insert(caller, part);
+        self.parts.entry(part).or_default().call(caller, call);
     }
 
     /// Says that the open call of `caller`, if there is one, never returns. It may take effect at any time, or never.
     pub fn abandon(&mut self, caller: usize) {
-        let Ok(at) = self.place(caller) else { return };
-        let call = self.open.remove(at).1;
-        let known = self.abandoned.iter().position(|other| *other == call);
-        let place = known.unwrap_or_else(|| {
-            self.abandoned.partition_point(|other| stable_hash(other) < stable_hash(&call))
-        });
-        for order in &mut self.orders {
-            if known.is_none() {
-                order.spare.insert(place, 0);
-            }
-            if order.results.remove(at).is_none() {
-                order.spare[place] += u32::from(!S::only_reads(&call));
-                Self::after(&order.state, &call);
-            }
+        if let Some(part) = self.callers.get(&caller).and_then(|part| self.parts.get_mut(part)) {
+            part.abandon(caller);
+            self.close(caller);
         }
-        if known.is_none() {
-            self.abandoned.insert(place, call);
-        }
-        let orders = std::mem::take(&mut self.orders);
-        self.keep(orders);
-    }
-
-    fn after(state: &S, call: &S::Call) -> (S, S::Return) {
-        let mut next = state.clone();
-        let result = next.apply(call);
-        assert!(
-            !S::only_reads(call) || next == *state,
-            "`only_reads` is true of {}, which changes {}",
-            Value::of(call),
-            Value::of(state)
-        );
-        (next, result)
     }
 
     /// Ends the call of `caller`. After an error the history is as it was.
     ///
     /// # Panics
     ///
-    /// If `caller` has no open call, or the open calls have over a million orders that leave different things behind.
+    /// If `caller` has no open call, or the calls that have not returned have over a million orders that differ.
     pub fn returns(&mut self, caller: usize, result: &S::Return) -> Result<(), NotLinearizable<S::Return>> {
-        let open = self.open.len() + self.abandoned.len();
         self.try_returns(caller, result, MOST_ORDERS).unwrap_or_else(|| {
+            let open = self.parts[&self.callers[&caller]].unreturned();
             panic!("{open} calls that have not returned have over {MOST_ORDERS} orders; let the clients make fewer")
         })
     }
@@ -169,73 +102,15 @@ impl<S: Specification> History<S> {
         caller: usize,
         result: &S::Return,
         most: usize,
-    ) -> Option<Result<(), NotLinearizable<S::Return>>> {
-        let at = self.place(caller).expect("a return needs an open call");
-        let (mut reached, mut fitting, mut possible) = (Orders::new(), Vec::new(), Vec::new());
-        self.orders.iter().for_each(|order| reached.add(order.clone()));
-        // Breadth first, so that an order comes before those that have spent more to the same end.
-        let mut next = 0;
-        while let Some(order) = reached.list.get(next).cloned() {
-            next += 1;
-            if reached.list.len() > most {
-                return None;
-            }
-            let (state, own) = match &order.results[at] {
-                Some(own) => (order.state.clone(), own.clone()),
-                None => {
-                    self.extend(&order, at, &mut reached);
-                    Self::after(&order.state, &self.open[at].1)
-                }
-            };
-            if own == *result {
-                let mut order = Order { state, ..order };
-                order.results.remove(at);
-                fitting.push(order);
-            } else if fitting.is_empty() && possible.len() < 64 && !possible.contains(&own) {
-                possible.push(own);
-            }
-        }
-        if fitting.is_empty() {
-            return Some(Err(NotLinearizable { possible }));
-        }
-        self.open.remove(at);
-        self.keep(fitting);
-        Some(Ok(()))
+    ) -> Option<Outcome<S>> {
+        let part = self.callers.get(&caller).and_then(|part| self.parts.get_mut(part));
+        let outcome = part.expect("a return needs an open call").try_returns(caller, result, most)?;
+        Some(outcome.map(|()| self.close(caller)))
     }
 
-    /// Adds to `reached` each way in which one more call, but the open one at `except`, can take effect after `order`.
-    fn extend(&self, order: &Order<S>, except: usize, reached: &mut Orders<S>) {
-        let with = |state| Order { state, results: order.results.clone(), spare: order.spare.clone() };
-        for (at, (_, call)) in
-            self.open.iter().enumerate().filter(|(at, _)| *at != except && order.results[*at].is_none())
-        {
-            let (state, result) = Self::after(&order.state, call);
-            let mut next = with(state);
-            next.results[at] = Some(result);
-            reached.add(next);
+    fn close(&mut self, caller: usize) {
+        if let Some(part) = self.callers.remove(&caller).filter(|part| self.parts[part].is_as_at_first()) {
+            self.parts.remove(&part);
         }
-        for (at, call) in self.abandoned.iter().enumerate().filter(|(at, _)| order.spare[*at] > 0) {
-            let mut next = with(Self::after(&order.state, call).0);
-            next.spare[at] -= 1;
-            reached.add(next);
-        }
-    }
-
-    /// Keeps those of `orders` that no other covers, and forgets the abandoned calls that all of them have spent.
-    fn keep(&mut self, mut orders: Vec<Order<S>>) {
-        if orders.len() > 1 {
-            orders.sort_by_key(|order| std::cmp::Reverse(order.spare.iter().sum::<u32>()));
-            let mut best = Orders::new();
-            orders.into_iter().for_each(|order| best.add(order));
-            orders = best.list;
-        }
-        for at in (0..self.abandoned.len()).rev() {
-            if orders.iter().all(|order| order.spare[at] == 0) {
-                self.abandoned.remove(at);
-                orders.iter_mut().for_each(|order| _ = order.spare.remove(at));
-            }
-        }
-        orders.sort_by_cached_key(stable_hash);
-        self.orders = orders;
     }
 }

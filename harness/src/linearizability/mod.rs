@@ -7,6 +7,7 @@ mod culprits;
 mod history;
 mod monitor;
 mod objects;
+mod part;
 
 pub use history::{History, NotLinearizable};
 pub use monitor::Object;
@@ -45,5 +46,12 @@ pub trait Specification: Data + Default {
     /// `check` finite. It is tested on each state that such a call is applied to.
     fn only_reads(_call: &Self::Call) -> bool {
         false
+    }
+
+    /// A number for what `call` is about, such as a hash of its key. Calls with different numbers must have no effect on
+    /// each other. They are then checked apart, which can be exponentially faster. Each call is tested on the states of
+    /// two other parts.
+    fn part(_call: &Self::Call) -> u64 {
+        0
     }
 }

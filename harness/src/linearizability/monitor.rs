@@ -134,10 +134,7 @@ fn take<S: Specification>(monitor: &mut Monitor, report: &Report, check: &mut Ch
         Event::Call(call) => return history.call(report.caller, call.get::<S::Call>().clone()),
         Event::Return(result) => result.get::<S::Return>(),
     };
-    assert!(
-        history.open_call(report.caller).is_some(),
-        "{process} reports a return for `{name}`, and has no call open"
-    );
+    assert!(history.is_open(report.caller), "{process} reports a return for `{name}`, and has no call open");
     let (outcome, mut calls) = (history.returns(report.caller, result), Vec::new());
     check.holds(report.property, outcome.is_ok(), || {
         let Err(NotLinearizable { possible }) = &outcome else { unreachable!("it has failed") };

@@ -1,7 +1,7 @@
 //! The specifications that most stores claim.
 
 use super::Specification;
-use crate::model::Data;
+use crate::model::{Data, stable_hash};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -105,6 +105,11 @@ impl<K: Data + Ord, V: Data> Specification for Map<K, V> {
 
     fn only_reads(call: &Self::Call) -> bool {
         matches!(call, MapCall::Get(_))
+    }
+
+    fn part(call: &Self::Call) -> u64 {
+        let (MapCall::Get(key) | MapCall::Put(key, _) | MapCall::Delete(key) | MapCall::Swap(key, ..)) = call;
+        stable_hash(key)
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) enum Downfall {
 }
 
 /// How much of each budget is spent, and which faults last.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Damage {
     pub down: Set,
     /// Those of them that never restart.
@@ -43,6 +43,30 @@ pub(crate) struct Damage {
     pub late_duplicates: u8,
     pub one_way_partitions: u8,
     pub holding_partitions: u8,
+}
+
+/// A search hashes it for every fault, so it goes in as three words and not field by field.
+impl std::hash::Hash for Damage {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        let partitions =
+            self.partitions ^ self.one_way_partitions.rotate_left(3) ^ self.holding_partitions.rotate_left(6);
+        let spent = [
+            self.losses,
+            self.duplicates,
+            partitions,
+            self.crashes,
+            self.timeouts,
+            self.pauses,
+            self.late_duplicates,
+            self.cut as u8,
+        ];
+        let sets = [
+            self.down.bits() ^ self.stopped.bits().rotate_left(32),
+            self.cut_off.bits() ^ self.paused.bits().rotate_left(32),
+        ];
+        (u64::from_le_bytes(spent), sets[0], sets[1]).hash(state);
+    }
 }
 
 impl Damage {

@@ -139,19 +139,22 @@ pub(crate) fn each_fault<Place: Copy, Event>(
     let may_keep = damage.late_duplicates < links.late_duplicates;
     let arrivals = arrivals.into_iter().take_while(|_| may_lose | may_duplicate | may_keep);
     for (.., place) in arrivals.filter(|(from, to, _)| can_fail.contains(*from) | can_fail.contains(*to)) {
-        for (is_allowed, fault) in [
-            (may_lose, Action::Lose(place)),
-            (may_duplicate, Action::Duplicate(place)),
-            (may_keep, Action::Keep(place)),
-        ] {
-            if is_allowed {
-                visit(fault);
-            }
+        if may_lose {
+            visit(Action::Lose(place));
+        }
+        if may_duplicate {
+            visit(Action::Duplicate(place));
+        }
+        if may_keep {
+            visit(Action::Keep(place));
         }
     }
     let connected = everyone - damage.cut_off;
-    for cut in [Cut::LosesAll, Cut::LosesOutgoing, Cut::LosesIncoming, Cut::Holds] {
-        if connected.len() > 1 && damage.allows_cut(links, cut) {
+    if links.any_partitions() > 0 && connected.len() > 1 {
+        for cut in [Cut::LosesAll, Cut::LosesOutgoing, Cut::LosesIncoming, Cut::Holds]
+            .into_iter()
+            .filter(|cut| damage.allows_cut(links, *cut))
+        {
             (connected & can_fail).iter().for_each(|process| visit(Action::CutOff(process, cut)));
         }
     }

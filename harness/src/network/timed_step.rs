@@ -121,8 +121,12 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         // A timer that is set again is owed nothing for having waited. So it takes a name that no task has.
         if let Some(renamed) = renamed {
             for timer in environment.time.just_set() {
-                let (me, msg) = (timer.owner, timer.msg.get::<P::Msg>());
-                renamed.insert(0, (NetworkMove::Timeout(me, msg.clone()), NetworkMove::Crash(me)));
+                let (task, none) =
+                    (NetworkMove::Timeout(timer.owner, timer.msg.get::<P::Msg>().clone()), NetworkMove::Heal);
+                match renamed.iter_mut().find(|(_, new)| *new == task) {
+                    Some((_, new)) => *new = none,
+                    None => renamed.push((task, none)),
+                }
             }
         }
         environment.time.pass(self.links.max_delay, &world.damage, &deadlines, check);

@@ -2,7 +2,7 @@
 
 use crate::script::{Case, shown};
 use schedfuzz_harness::linearizability::{
-    History, Log, LogCall, Register, RegisterCall, Reply, Specification,
+    History, Log, LogCall, Map, MapCall, Register, RegisterCall, Reply, Specification,
 };
 use schedfuzz_harness::prelude::*;
 use schedfuzz_harness::render::Format;
@@ -80,23 +80,49 @@ fn a_log_gives_each_position_once() {
 }
 
 #[test]
-#[should_panic = "`only_reads` is true of (), which changes 0"]
-fn a_call_that_is_wrongly_said_to_read_is_refused() {
-    #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-    struct Counter(u8);
-    impl Specification for Counter {
-        type Call = ();
-        type Return = ();
+fn the_keys_of_a_map_are_checked_apart() {
+    let mut history = History::<Map<usize, bool>>::default();
+    // Together these have 3^100 outcomes.
+    (0..200).for_each(|at| history.call(0, MapCall::Put(at / 2, at % 2 == 0)));
+    history.call(1, MapCall::Get(7));
+    assert_eq!(history.returns(1, &Reply::Done).unwrap_err().possible.len(), 3);
+}
 
-        fn apply(&mut self, _: &()) {
-            self.0 += 1;
-        }
+/// All that it declares is false.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Counter(u64);
 
-        fn only_reads(_: &()) -> bool {
-            true
-        }
+impl Specification for Counter {
+    type Call = u64;
+    type Return = u64;
+
+    fn apply(&mut self, more: &u64) -> u64 {
+        self.0 += more;
+        self.0
     }
+
+    fn only_reads(more: &u64) -> bool {
+        *more == 1
+    }
+
+    fn part(more: &u64) -> u64 {
+        *more
+    }
+}
+
+#[test]
+#[should_panic = "`only_reads` is true of 1, which changes 0"]
+fn a_call_that_is_wrongly_said_to_read_is_refused() {
     let mut history = History::<Counter>::default();
-    history.call(0, ());
+    history.call(0, 1);
     history.abandon(0);
+}
+
+#[test]
+#[should_panic = "what 3 returns depends on calls of another `part`, which have left 2"]
+fn calls_that_are_wrongly_said_to_be_apart_are_refused() {
+    let mut history = History::<Counter>::default();
+    history.call(0, 2);
+    history.returns(0, &2).unwrap();
+    history.call(0, 3);
 }

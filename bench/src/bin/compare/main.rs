@@ -7,6 +7,7 @@ mod interfaces;
 mod measure;
 mod plain;
 mod rebuild;
+mod store;
 mod table;
 mod tools;
 
@@ -15,12 +16,13 @@ use tools::Tools;
 
 type Part = fn(&Tools);
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("plain", plain::run),
     ("rebuild", rebuild::run),
     ("check", check::run),
     ("fuzz", fuzz::run),
     ("bugs", bugs::run),
+    ("store", store::run),
     ("interfaces", interfaces::run),
 ];
 
@@ -29,7 +31,7 @@ fn main() -> ExitCode {
     let wanted = arguments.next().unwrap_or_default();
     let parts: Vec<_> = PARTS.iter().filter(|(name, _)| wanted == "all" || wanted == *name).collect();
     if parts.is_empty() {
-        eprintln!("usage: bench/run [plain|rebuild|check|fuzz|bugs|interfaces] [ROW]");
+        eprintln!("usage: bench/run [plain|rebuild|check|fuzz|bugs|store|interfaces] [ROW]");
         return ExitCode::from(2);
     }
     let tools = Tools::new(arguments.next().unwrap_or_default());

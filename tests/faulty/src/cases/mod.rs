@@ -9,6 +9,7 @@ mod equal_but_for_history;
 mod first_out_of_bounds;
 mod flatten_params;
 mod guarded_start;
+mod hang_after_choice;
 mod hash_set;
 mod idle_timer;
 mod lock_order;
@@ -18,6 +19,7 @@ mod may_and_must;
 mod mute_leader;
 mod named_tasks;
 mod never_reported;
+mod no_final_crash;
 mod odd_reports;
 mod parameter_clash;
 mod renumber_at_start;
@@ -81,5 +83,7 @@ pub fn catalog() -> Catalog {
         odd_reports::Case,
         Network<retransmission::Case>,
         skipped_in_move::Case,
+        Network<no_final_crash::Case>,
+        Network<hang_after_choice::Case>,
     ]
 }

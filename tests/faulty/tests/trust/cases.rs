@@ -251,3 +251,9 @@ fn a_defect_has_its_own_verdict() {
     let grown = answer("check --memory 100M", "defects -p kind=grow", "incomplete");
     assert!(grown["growth"].as_str().unwrap().starts_with("`state[1]` has grown"), "{grown}");
 }
+
+#[test]
+fn a_stop_is_final_and_a_crash_is_not() {
+    passes("no-final-crash -p crashes=1");
+    fails("no-final-crash -p stops=1", "informed is violated by a dead end");
+}

@@ -70,3 +70,12 @@ fn a_slow_start_is_no_hang_for_being_audited() {
     sandbox.write("t.ron", trace("faulty", "pause: 60", "", "Pass"));
     sandbox.run("replay t.ron").exits(0);
 }
+
+#[test]
+fn a_hang_keeps_the_choices_that_led_to_it() {
+    together(SEARCHES, |search| {
+        let sandbox = Sandbox::impatient();
+        let found = sandbox.run(&format!("{search} hang-after-choice")).exits(1).says(r#"{"die": 6})"#);
+        sandbox.run(&format!("replay {}", found.trace())).exits(0).says("the model does not return");
+    });
+}
