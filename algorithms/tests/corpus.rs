@@ -37,6 +37,15 @@ fn each_seeded_fault_of_tqgmx_has_a_failing_trace() {
     }
 }
 
+#[test]
+fn each_seeded_fault_of_raft_kv_has_a_failing_trace() {
+    for (_, fault) in kind_names::<schedfuzz::raft_kv::Fault>().into_iter().filter(|(_, name)| name != "none")
+    {
+        let trace = Trace::load(&tqgmx_folder().join(format!("../raft-kv/{fault}.ron"))).unwrap();
+        assert_ne!(trace.outcome, Outcome::Pass, "{fault}");
+    }
+}
+
 /// What the corpus test says of a sound corpus of one trace after `damage`.
 fn complaint(damage: impl FnOnce(&Path, &Path)) -> Option<String> {
     let root = TempDir::new().unwrap();

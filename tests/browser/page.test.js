@@ -50,7 +50,12 @@ function walk(key, presses) {
       if (done) dispatchEvent(new KeyboardEvent("keydown", { key }));
       for (let more; (more = document.querySelector("#panel .more"));) more.click();
       const all = (selector) => [...document.querySelectorAll(selector)].map((found) => found.textContent);
-      const [moves, old, changed, transit] = ["#moves > div", "del", "ins", "#transit b"].map(all);
+      const [moves, transit] = ["#moves > div, .effect", "#transit b"].map(all);
+      // The text tells of a disk by its writes alone.
+      const changes = [...document.querySelectorAll("#changes > div:has(del)")].filter(
+        (line) => !line.textContent.startsWith("disk of "),
+      );
+      const [old, changed] = ["del", "ins"].map((tag) => changes.map((line) => line.querySelector(tag).textContent));
       return { moves, old, changed, transit, state: all(".card") };
     });
   return page.evaluate(inPage, [key, presses]);
@@ -59,16 +64,15 @@ function walk(key, presses) {
 test("every step of every corpus trace agrees with the text and the ITF, forwards and backwards", async () => {
   assert.ok(traces.corpus.length > 0);
   for (const path of traces.corpus) {
-    const { states } = JSON.parse(traces.show(path, "itf"));
+    const { states, "#meta": meta } = JSON.parse(traces.show(path, "itf"));
+    const name = ({ "#bigint": process }) => meta.processes?.split(", ")[process] ?? `p${process}`;
     const paragraphs = traces.show(path, "text").split(/^ {0,4}\d+ /m);
     await open(path, "#step=0");
     const forwards = await walk("ArrowRight", states.length - 1);
     forwards.forEach(({ moves, old, changed, transit }, at) => {
       const where = `${path}, step ${at}`;
       assert.equal(moves.join("; "), states[at]["#meta"].action ?? "", where);
-      const channels = (states[at].messages ?? []).map(
-        ({ from, to }) => `p${from["#bigint"]}→p${to["#bigint"]}`,
-      );
+      const channels = (states[at].messages ?? []).map(({ from, to }) => `${name(from)}→${name(to)}`);
       assert.deepEqual(transit.toSorted(), channels.sort(), where);
       const pieces = changed.flatMap((value, index) => `${old[index]} -> ${value}`.split(/(?:, )?…(?:, )?/));
       for (const piece of pieces) assert.ok(paragraphs[at].includes(piece), `${where}: ${piece}`);
@@ -76,6 +80,19 @@ test("every step of every corpus trace agrees with the text and the ITF, forward
     });
     assert.deepEqual((await walk("ArrowLeft", states.length - 1)).reverse(), forwards, path);
   }
+});
+
+test("calls that cannot be put in order are a timeline, and each leads to its return", async () => {
+  await open(traces.corpus.find((path) => path.endsWith("stale-read.ron")));
+  assert.deepEqual(await texts("#calls b"), ["client0"]);
+  assert.deepEqual(await texts(".call.failing"), ["calls Get(0) and returns Found(none)"]);
+  assert.deepEqual(await texts(".process.blamed .name"), ["client0"]);
+  const [put, get] = await Promise.all([0, 1].map((nth) => page.locator(".call").nth(nth).boundingBox()));
+  assert.ok(put.x + put.width <= get.x);
+  await page.locator(".call").first().click();
+  await page.waitForFunction(() => document.querySelector(".effect")?.textContent === "client0 returns Done");
+  await open(traces.livelock());
+  assert.ok(await page.locator("#calls").isHidden());
 });
 
 test("it opens at the failure, and says what fails and why", async () => {

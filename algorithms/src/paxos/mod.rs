@@ -25,6 +25,10 @@ impl Protocol<Votes> for Paxos {
         Links { channels: Channels::Unordered, ..Links::default() }
     }
 
+    fn links_outside_assumptions(&self, links: &Links) -> Option<String> {
+        (2 * usize::from(links.stops) >= self.processes).then(|| "no majority may be left".into())
+    }
+
     fn start(&self, _: &mut Io<Msg>, _: &mut Choose) -> Process {
         Process::default()
     }

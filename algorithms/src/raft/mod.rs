@@ -35,6 +35,10 @@ impl Protocol<Reigns> for Raft {
         Links { channels: Channels::Unordered, timeouts: 2, crashes: 1, ..Links::default() }
     }
 
+    fn links_outside_assumptions(&self, links: &Links) -> Option<String> {
+        (2 * usize::from(links.stops) >= self.processes).then(|| "no majority may be left".into())
+    }
+
     fn start(&self, _: &mut Io<Msg>, _: &mut Choose) -> Server {
         Server::default()
     }

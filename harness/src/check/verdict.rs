@@ -85,6 +85,8 @@ pub fn run(
             instance: instance.clone(),
         });
         let searching = Arc::clone(&checker);
+        // A state in which time passes costs that much more than one that the memo follows.
+        let most_states = if overflow == Some(Overflow::Timed) { most_states / 100 } else { most_states };
         let concluded = match defect.take() {
             Some(defect) => Ok(Conclusion::of(defect)),
             None => supervise(

@@ -1,6 +1,6 @@
 //! What survives a crash.
 
-use crate::model::{AnyData, Choose, Value};
+use crate::model::{AnyData, Choose, Identity, Value};
 use serde::{Deserialize, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -81,8 +81,8 @@ impl Disk {
 
     /// `None` erases.
     pub fn write(&mut self, block: Block, value: Option<AnyData>) {
-        if self.read(block) != value.as_ref() {
-            self.unsynced.retain(|(other, old)| (*other, old) != (block, &value));
+        if !self.read(block).is_same(&value.as_ref()) {
+            self.unsynced.retain(|(other, old)| *other != block || !old.is_same(&value));
             self.unsynced.insert(self.unsynced.partition_point(|(other, _)| *other <= block), (block, value));
         }
     }

@@ -21,7 +21,7 @@ pub(super) fn owner(owner: Owner) -> String {
 
 /// What happens in `frame`, with its time before it and its choices after it.
 pub(super) fn step(frame: &Frame, what: &str) -> String {
-    let time = frame.time.map(|time| format!("at {time}: ")).unwrap_or_default();
+    let time = frame.time.map(|time| format!("t={time}: ")).unwrap_or_default();
     let choices: Vec<_> = frame.choices.iter().map(|(name, value)| format!("{name} = {value}")).collect();
     format!("{time}{what}{}{}", if choices.is_empty() { "" } else { ", with " }, choices.join(", "))
 }

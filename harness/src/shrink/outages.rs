@@ -1,8 +1,8 @@
-//! Getting out of a local minimum among faults that last: fresh runs with the same sorts of fault at the same sorts of moment.
+//! Getting out of a local minimum among faults that last: fresh runs, with like faults at like moments.
 //!
 //! No step of a needless election can go alone, nor all of them, as each later step depends on who has won it.
 
-use super::case::{CaseStart, CaseStep};
+use super::case::{Case, CaseStart, CaseStep};
 use super::lenient::make;
 use super::passes::edit;
 use super::shrinker::Shrinker;
@@ -19,65 +19,68 @@ const SHORTEST: usize = 20;
 
 /// `original` has the parameters from before any edit, whose budgets and clients a shorter run may need.
 pub fn search(shrinker: &mut Shrinker, original: &DynModel) {
-    let (mut fuel, mut rng, mut tape) = (FUEL, Rng::with_seed(0), Tape::default());
-    while fuel > 0
-        && shrinker.best.model.has_outages()
-        && shrinker.best.steps.len() >= SHORTEST
-        && !shrinker.is_interrupted()
+    let (mut fuel, mut rng) = (if original.has_outages() { FUEL } else { 0 }, Rng::with_seed(0));
+    while shrinker.best.steps.len() >= SHORTEST
+        && let Some((tape, failure)) = find(shrinker, original, &mut rng, &mut fuel)
     {
-        let (case, length) = (shrinker.best.clone(), shrinker.best.steps.len());
-        let kinds: Vec<_> = case.steps.iter().map(|step| step[0].offer.kind).collect();
-        let mut cause = None;
-        let faults: Vec<_> = kinds
-            .iter()
-            .filter_map(|&kind| match kind.has(Kind::FAULT | Kind::REPAIR) {
-                true => kind.has(Kind::FAULT).then_some((kind, cause)),
-                false => cause.replace(kind).and(None),
-            })
-            .collect();
-        let failure = loop {
-            let mut some = || (0..rng.u8(1..5)).filter_map(|_| rng.choice(&faults)).collect::<Vec<_>>();
-            let (struck, triggers): (Kinds, Kinds) =
-                (some().iter().map(|it| it.0).collect(), some().iter().filter_map(|it| it.1).collect());
-            let mut phases = if rng.u8(..4) == 0 {
-                Phases::new(&mut rng)
-            } else {
-                Phases::with(struck, triggers, &mut rng)
-            };
-            let is_wide = original.processes() <= case.model.processes() + 2 && rng.bool();
-            // From further on, a run would mostly end as the best one does.
-            let kept = if !is_wide && rng.bool() { rng.usize(..length / 2) } else { 0 };
-            shrinker.set_model(if is_wide { original } else { &case.model });
-            tape.clear();
-            let result = shrinker.executor.guarded(|executor| {
-                executor.start_recording(
-                    &mut tape.start,
-                    CaseStart::Like { picks: &case.start, salt: 0 }.answers(),
-                )?;
-                (tape.luck, executor.check.dice.luck) = (scramble(rng.get_seed()), scramble(rng.get_seed()));
-                // The edits take a third to a half off most runs.
-                walk(executor, &case.steps[..kept], &mut phases, length + rng.usize(..length), &mut tape)
-            });
-            fuel -= Shrinker::cost(&case.model) * (8 + tape.len() as i64);
-            match result.err().filter(|failure| shrinker.is_wanted(failure)) {
-                None if fuel > 0 && !shrinker.is_interrupted() => {}
-                found => break found,
-            }
-        };
-        let Some(failure) = failure else { return };
-        let mut rival = shrinker.rival(failure, fuel.min(FUEL / 16));
+        let share = fuel.min(FUEL / 16);
+        let mut rival = shrinker.rival(failure, share);
         adopt(&mut rival, &tape);
-        let before = rival.fuel;
         edit(&mut rival);
-        fuel -= before - rival.fuel;
-        shrinker.fuel = shrinker.fuel.max(1);
-        shrinker.attempt(
-            &rival.best.model,
-            CaseStart::Indices(&rival.best.indices()),
-            &[&rival.best.steps],
-            false,
-        );
+        (fuel, shrinker.fuel) = (fuel - (share - rival.fuel), shrinker.fuel.max(1));
+        let Case { model, steps, .. } = &rival.best;
+        shrinker.attempt(model, CaseStart::Indices(&rival.best.indices()), &[steps], false);
     }
+}
+
+/// The kind of each fault of `case`, and that of the last ordinary move before it.
+fn faults_of(case: &Case) -> Vec<(Kind, Option<Kind>)> {
+    let (mut faults, mut trigger) = (Vec::new(), None);
+    for kind in case.steps.iter().map(|step| step[0].offer.kind) {
+        if kind.has(Kind::FAULT) {
+            faults.push((kind, trigger));
+        } else if !kind.has(Kind::REPAIR) {
+            trigger = Some(kind);
+        }
+    }
+    faults
+}
+
+/// Another run with the wanted failure. It may be up to twice as long as the best, as edits take that much off.
+fn find(
+    shrinker: &mut Shrinker,
+    original: &DynModel,
+    rng: &mut Rng,
+    fuel: &mut i64,
+) -> Option<(Tape, Failure)> {
+    let (case, mut tape) = (shrinker.best.clone(), Tape::default());
+    let (faults, length) = (faults_of(&case), case.steps.len());
+    while *fuel > 0 && !shrinker.is_interrupted() {
+        let mut some = || (0..rng.u8(1..5)).filter_map(|_| rng.choice(&faults)).collect::<Vec<_>>();
+        let (struck, triggers): (Kinds, Kinds) =
+            (some().iter().map(|it| it.0).collect(), some().iter().filter_map(|it| it.1).collect());
+        let mut phases =
+            if rng.u8(..4) == 0 { Phases::new(rng) } else { Phases::with(struck, triggers, rng) };
+        let is_wide = original.processes() <= case.model.processes() + 2 && rng.bool();
+        // From further on, a run would mostly end as the best one does.
+        let kept = if !is_wide && rng.bool() { rng.usize(..length / 2) } else { 0 };
+        shrinker.set_model(if is_wide { original } else { &case.model });
+        tape.clear();
+        tape.luck = scramble(rng.get_seed());
+        let result = shrinker.executor.guarded(|executor| {
+            executor.start_recording(
+                &mut tape.start,
+                CaseStart::Like { picks: &case.start, salt: 0 }.answers(),
+            )?;
+            executor.check.dice.luck = tape.luck;
+            walk(executor, &case.steps[..kept], &mut phases, length + rng.usize(..length), &mut tape)
+        });
+        *fuel -= Shrinker::cost(shrinker.executor.model()) * (8 + tape.len() as i64);
+        if let Some(failure) = result.err().filter(|failure| shrinker.is_wanted(failure)) {
+            return Some((tape, failure));
+        }
+    }
+    None
 }
 
 /// Makes the steps of `prefix`, and then those that `phases` chooses, up to `longest` in all.

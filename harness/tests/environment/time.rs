@@ -16,10 +16,7 @@ fn an_hour_costs_what_a_tick_does() {
     assert_eq!(steps(&trace), ["Timeout(0, 2)"]);
     for format in [Format::Text, Format::Html, Format::Mermaid, Format::Itf, Format::Shiviz] {
         let text = shown(&trace, format);
-        assert!(
-            text.contains("at 3600000: p0 times out") && text.contains("sets 2 to 3600000"),
-            "{format:?}"
-        );
+        assert!(text.contains("t=3600000: p0 times out") && text.contains("sets 2 to 3600000"), "{format:?}");
     }
 }
 
@@ -65,7 +62,7 @@ fn a_deadline_is_exact_and_counts_from_the_end_of_the_last_fault() {
     let late = Case(round_trip, "goal=3 max-delay=5 deadline=9").fails();
     assert_eq!(late.trace.outcome, Outcome::Violation("goal".into()));
     assert!(late.ending.explanation.contains("for 10 ticks from step 0 on"), "{}", late.ending.explanation);
-    assert!(shown(&late.trace, Format::Text).contains("1 at 5: p1 receives 2"));
+    assert!(shown(&late.trace, Format::Text).contains("1 t=5: p1 receives 2"));
     Case(round_trip, "goal=3 max-delay=5 deadline=10 pauses=2 holding-partitions=1").holds();
 
     let resending = "0: [Send(1, 2), Set(0, 30, 30)], 2: [Send(0, 3)], 3: [Cancel(0)]";
