@@ -13,6 +13,7 @@ enum Event<S: Specification> {
     /// An open call of the same client never returns.
     Call(usize, S::Call),
     Return(usize, S::Return),
+    TimeOut(usize),
 }
 
 fn ours<S: Specification>(events: &[Event<S>]) -> bool {
@@ -20,6 +21,10 @@ fn ours<S: Specification>(events: &[Event<S>]) -> bool {
     events.iter().all(|event| match event {
         Event::Call(client, call) => {
             history.call(*client, call.clone());
+            true
+        }
+        Event::TimeOut(client) => {
+            history.abandon(*client);
             true
         }
         Event::Return(client, result) => history.returns(*client, result).is_ok(),
@@ -61,6 +66,7 @@ fn theirs<S: Specification>(events: &[Event<S>]) -> bool {
                     metadata: None,
                 });
             }
+            Event::TimeOut(_) => {}
             Event::Return(client, result) => {
                 let operation = &mut operations[open[client]];
                 (operation.return_time, operation.op.1) = (time, Some(result.clone()));
@@ -153,11 +159,11 @@ fn their_folder() -> PathBuf {
 }
 
 /// A line is `INFO jepsen.util - CLIENT :TYPE :CALL VALUES`. A call that has timed out never returns.
-fn etcd_event(line: &str) -> Option<Event<Register<u8>>> {
+fn etcd_event(line: &str) -> Event<Register<u8>> {
     let words: Vec<_> = line.split([' ', '\t', '[', ']']).filter(|word| !word.is_empty()).skip(3).collect();
     let (client, number) = (words[0].parse().unwrap(), |at: usize| words[at].parse::<u8>().ok());
-    Some(match words[1..] {
-        [.., ":timed-out"] => return None,
+    match words[1..] {
+        [.., ":timed-out"] => Event::TimeOut(client),
         [":invoke", ":read", _] => Event::Call(client, RegisterCall::Read),
         [":invoke", ":write", _] => Event::Call(client, RegisterCall::Write(number(3).unwrap())),
         [":invoke", ":cas", _, _] => Event::Call(client, RegisterCall::Swap(number(3), number(4).unwrap())),
@@ -165,7 +171,7 @@ fn etcd_event(line: &str) -> Option<Event<Register<u8>>> {
         [":ok", ":write", _] => Event::Return(client, Reply::Done),
         [how, ":cas", _, _] => Event::Return(client, Reply::Swapped(how == ":ok")),
         _ => panic!("{line}"),
-    })
+    }
 }
 
 #[test]
@@ -176,7 +182,7 @@ fn the_etcd_histories() {
         let (number, published) = line.split_once(", ").unwrap();
         let text =
             std::fs::read_to_string(folder.join(format!("test_data/jepsen/etcd_{number:0>3}.log"))).unwrap();
-        let events: Vec<_> = text.lines().filter_map(etcd_event).collect();
+        let events: Vec<_> = text.lines().map(etcd_event).collect();
         let verdict = ours(&events);
         assert_eq!([verdict, theirs(&events)], [published == "true"; 2], "history {number}");
         verdicts.push(verdict);

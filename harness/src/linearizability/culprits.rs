@@ -7,9 +7,9 @@ use super::monitor::{Event, Report};
 use super::{History, Specification};
 use crate::model::ShownCall;
 
-/// How many of the last returns are looked into, and with how many orders for each return.
+/// How many of the last returns are looked into, and with how many looks at an order for each return.
 const LATEST: usize = 24;
-const MOST_ORDERS: usize = 1 << 12;
+const MOST_LOOKS: usize = 1 << 15;
 
 /// The calls to blame among `reports`, whose last is a return that fails; and how many earlier ones were not looked into.
 pub fn culprits<S: Specification>(reports: &[(usize, Report)]) -> (Vec<ShownCall>, usize) {
@@ -22,7 +22,7 @@ pub fn culprits<S: Specification>(reports: &[(usize, Report)]) -> (Vec<ShownCall
     for suspect in (0..blamed.len() - 1).rev() {
         let (mut history, excused) = (settled.clone(), blamed.remove(suspect));
         let mut outcomes = (first..reports.len())
-            .map(|at| follow(&mut history, &reports[at].1, blamed.contains(&at), MOST_ORDERS));
+            .map(|at| follow(&mut history, &reports[at].1, blamed.contains(&at), MOST_LOOKS));
         if outcomes.find(|outcome| *outcome != Some(true)) != Some(Some(false)) {
             blamed.insert(suspect, excused);
         }
@@ -44,7 +44,7 @@ pub fn culprits<S: Specification>(reports: &[(usize, Report)]) -> (Vec<ShownCall
 }
 
 /// Whether `history` is linearizable with `report` too, which if it is a return `counts` or not. `None` if it takes
-/// more than the `most` orders to say.
+/// more than the `most` looks to say.
 fn follow<S: Specification>(
     history: &mut History<S>,
     report: &Report,

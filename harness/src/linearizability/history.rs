@@ -2,12 +2,12 @@
 
 use super::Specification;
 use super::part::Part;
-use crate::model::Value;
+use crate::model::{Error, Value};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// The most orders that one return may look at. Their number is exponential in that of the open calls.
-const MOST_ORDERS: usize = 1 << 20;
+/// The most looks at an order for one return, which take well under the watchdog's patience.
+const MOST_LOOKS: usize = 1 << 22;
 
 /// The calls of one object, as far as they can still matter. Two histories with the same future are usually equal.
 ///
@@ -88,15 +88,19 @@ impl<S: Specification> History<S> {
     ///
     /// # Panics
     ///
-    /// If `caller` has no open call, or the calls that have not returned have over a million orders that differ.
+    /// If `caller` has no open call, or the calls that have not returned have millions of orders that differ.
     pub fn returns(&mut self, caller: usize, result: &S::Return) -> Result<(), NotLinearizable<S::Return>> {
-        self.try_returns(caller, result, MOST_ORDERS).unwrap_or_else(|| {
+        self.within_limit(caller, result).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    pub(super) fn within_limit(&mut self, caller: usize, result: &S::Return) -> Result<Outcome<S>, Error> {
+        self.try_returns(caller, result, MOST_LOOKS).ok_or_else(|| {
             let open = self.parts[&self.callers[&caller]].unreturned();
-            panic!("{open} calls that have not returned have over {MOST_ORDERS} orders; let the clients make fewer")
+            Error::new(format!("{open} calls that have not returned have too many orders to check for linearizability; use fewer clients, or more keys"))
         })
     }
 
-    /// `None` if that takes more than the `most` orders.
+    /// `None` if that takes more than the `most` looks at an order.
     pub(super) fn try_returns(
         &mut self,
         caller: usize,

@@ -39,11 +39,11 @@ pub trait Specification: Data + Default {
     /// What it is told.
     type Return: Data;
 
-    /// Takes one call.
+    /// Takes one call, in any state.
     fn apply(&mut self, call: &Self::Call) -> Self::Return;
 
-    /// Whether `call` leaves every state as it is. One that never returns is then forgotten, which keeps the states of
-    /// `check` finite. It is tested on each state that such a call is applied to.
+    /// Whether `call` leaves every state as it is. Such calls are much cheaper to check, and one that never returns is
+    /// forgotten. It is tested on each state that such a call is applied to.
     fn only_reads(_call: &Self::Call) -> bool {
         false
     }

@@ -135,7 +135,11 @@ fn take<S: Specification>(monitor: &mut Monitor, report: &Report, check: &mut Ch
         Event::Return(result) => result.get::<S::Return>(),
     };
     assert!(history.is_open(report.caller), "{process} reports a return for `{name}`, and has no call open");
-    let (outcome, mut calls) = (history.returns(report.caller, result), Vec::new());
+    // It is no fault of the model, so it ends the search as an error.
+    let outcome = history
+        .within_limit(report.caller, result)
+        .unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error)));
+    let mut calls = Vec::new();
     check.holds(report.property, outcome.is_ok(), || {
         let Err(NotLinearizable { possible }) = &outcome else { unreachable!("it has failed") };
         let earlier;

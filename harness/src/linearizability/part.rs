@@ -2,6 +2,7 @@
 //!
 //! It keeps the open calls, and every way in which the calls so far can have been ordered, by what that leaves behind.
 //! A call is put in order no earlier than some return forces it to be, as in Lowe's just-in-time linearization.
+//! A read is not put in order at all: each order has all that it could have seen.
 
 use super::history::Outcome;
 use super::{NotLinearizable, Specification};
@@ -14,8 +15,9 @@ use smallvec::SmallVec;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct Part<S: Specification> {
-    /// In order of caller.
+    /// The calls that may write and those that only read, each in order of caller.
     open: Vec<(usize, S::Call)>,
+    reads: Vec<(usize, S::Call)>,
     /// The distinct calls that never return, and that may yet take effect in some order.
     abandoned: Vec<S::Call>,
     orders: Vec<Order<S>>,
@@ -28,6 +30,8 @@ struct Order<S: Specification> {
     state: S,
     /// For each open call that has taken effect, what it must return.
     results: SmallVec<[Option<S::Return>; 4]>,
+    /// What the open reads can return, with their callers. It is in order of hash.
+    seen: SmallVec<[(usize, S::Return); 2]>,
     /// For each abandoned call, how many times it may yet take effect.
     spare: SmallVec<[u32; 4]>,
 }
@@ -37,11 +41,39 @@ impl<S: Specification> Order<S> {
         stable_hash(&(&self.state, &self.results))
     }
 
+    /// Lets `reads` see the present state.
+    fn show(&mut self, reads: &[(usize, S::Call)]) {
+        for (caller, read) in reads {
+            let mut state = self.state.clone();
+            let seen = (*caller, state.apply(read));
+            assert!(
+                state == self.state,
+                "`only_reads` is true of {}, which changes {}",
+                Value::of(read),
+                Value::of(&self.state)
+            );
+            if !self.seen.contains(&seen) {
+                self.seen
+                    .insert(self.seen.partition_point(|other| stable_hash(other) < stable_hash(&seen)), seen);
+            }
+        }
+    }
+
+    /// This order with `call` after it, and what that returns.
+    fn then(&self, call: &S::Call, reads: &[(usize, S::Call)]) -> (Self, S::Return) {
+        let mut next = self.clone();
+        let result = next.state.apply(call);
+        next.show(reads);
+        (next, result)
+    }
+
     /// Whether this explains every future that `other` does.
     fn covers(&self, other: &Self) -> bool {
+        let mut seen = self.seen.iter();
         self.spare.iter().zip(&other.spare).all(|(own, other)| own >= other)
             && self.results == other.results
             && self.state == other.state
+            && other.seen.iter().all(|it| seen.any(|own| own == it))
     }
 }
 
@@ -49,16 +81,21 @@ impl<S: Specification> Order<S> {
 struct Orders<S: Specification> {
     list: Vec<Order<S>>,
     index: HashTable<(u64, usize)>,
+    /// How many orders have been offered or compared.
+    looks: usize,
 }
 
 impl<S: Specification> Orders<S> {
     fn new() -> Self {
-        Self { list: Vec::new(), index: HashTable::new() }
+        Self { list: Vec::new(), index: HashTable::new(), looks: 0 }
     }
 
     fn add(&mut self, order: Order<S>) {
-        let key = order.key();
-        if self.index.find(key, |(other, at)| *other == key && self.list[*at].covers(&order)).is_none() {
+        let (key, mut alike) = (order.key(), 1);
+        let mut others = self.index.iter_hash(key).filter(|(other, _)| *other == key).inspect(|_| alike += 1);
+        let is_covered = others.any(|(_, at)| self.list[*at].covers(&order));
+        self.looks += alike + order.seen.len() * (2 + alike / 8);
+        if !is_covered {
             self.index.insert_unique(key, (key, self.list.len()), |(key, _)| *key);
             self.list.push(order);
         }
@@ -69,17 +106,19 @@ impl<S: Specification> Default for Part<S> {
     fn default() -> Self {
         Self {
             open: Vec::new(),
+            reads: Vec::new(),
             abandoned: Vec::new(),
-            orders: vec![Order { state: S::default(), results: SmallVec::new(), spare: SmallVec::new() }],
+            orders: vec![Order {
+                state: S::default(),
+                results: SmallVec::new(),
+                seen: SmallVec::new(),
+                spare: SmallVec::new(),
+            }],
         }
     }
 }
 
 impl<S: Specification> Part<S> {
-    fn place(&self, caller: usize) -> Result<usize, usize> {
-        self.open.binary_search_by_key(&caller, |(other, _)| *other)
-    }
-
     pub fn state(&self) -> &S {
         &self.orders[0].state
     }
@@ -89,110 +128,111 @@ impl<S: Specification> Part<S> {
     }
 
     pub fn unreturned(&self) -> usize {
-        self.open.len() + self.abandoned.len()
+        self.open.len() + self.reads.len() + self.abandoned.len()
     }
 
     /// `caller` has no other call open.
     pub fn call(&mut self, caller: usize, call: S::Call) {
-        let (Ok(at) | Err(at)) = self.place(caller);
-        self.open.insert(at, (caller, call));
-        self.orders.iter_mut().for_each(|order| order.results.insert(at, None));
+        let is_read = S::only_reads(&call);
+        let calls = if is_read { &mut self.reads } else { &mut self.open };
+        let at = calls.partition_point(|(other, _)| *other < caller);
+        calls.insert(at, (caller, call));
+        for order in &mut self.orders {
+            if is_read { order.show(&calls[at..=at]) } else { order.results.insert(at, None) }
+        }
         self.orders.sort_by_cached_key(stable_hash);
     }
 
-    /// Says that the open call of `caller`, if there is one, never returns. It may take effect at any time, or never.
+    /// Says that the open call of `caller` never returns.
     pub fn abandon(&mut self, caller: usize) {
-        let Ok(at) = self.place(caller) else { return };
-        let call = self.open.remove(at).1;
-        let known = self.abandoned.iter().position(|other| *other == call);
-        let place = known.unwrap_or_else(|| {
-            self.abandoned.partition_point(|other| stable_hash(other) < stable_hash(&call))
-        });
-        for order in &mut self.orders {
-            if known.is_none() {
-                order.spare.insert(place, 0);
-            }
-            if order.results.remove(at).is_none() {
-                order.spare[place] += u32::from(!S::only_reads(&call));
-                Self::after(&order.state, &call);
-            }
+        let mut orders = std::mem::take(&mut self.orders);
+        if let Some(at) = self.open.iter().position(|(other, _)| *other == caller) {
+            let call = self.open.remove(at).1;
+
+            let place = self.abandoned.iter().position(|other| *other == call).unwrap_or_else(|| {
+                let place = self.abandoned.partition_point(|other| stable_hash(other) < stable_hash(&call));
+                self.abandoned.insert(place, call);
+                orders.iter_mut().for_each(|order| order.spare.insert(place, 0));
+                place
+            });
+            orders
+                .iter_mut()
+                .for_each(|order| order.spare[place] += u32::from(order.results.remove(at).is_none()));
         }
-        if known.is_none() {
-            self.abandoned.insert(place, call);
-        }
-        let orders = std::mem::take(&mut self.orders);
-        self.keep(orders);
+        self.keep(caller, orders);
     }
 
-    fn after(state: &S, call: &S::Call) -> (S, S::Return) {
-        let mut next = state.clone();
-        let result = next.apply(call);
-        assert!(
-            !S::only_reads(call) || next == *state,
-            "`only_reads` is true of {}, which changes {}",
-            Value::of(call),
-            Value::of(state)
-        );
-        (next, result)
-    }
-
-    /// Ends the call of `caller`. `None` if that takes more than the `most` orders.
+    /// Ends the call of `caller`. `None` if that takes more than the `most` looks at an order.
     pub fn try_returns(&mut self, caller: usize, result: &S::Return, most: usize) -> Option<Outcome<S>> {
-        let at = self.place(caller).expect("a return needs an open call");
+        let write = self.open.iter().position(|(other, _)| *other == caller);
         let (mut reached, mut fitting, mut possible) = (Orders::new(), Vec::new(), Vec::new());
         self.orders.iter().for_each(|order| reached.add(order.clone()));
         // Breadth first, so that an order comes before those that have spent more to the same end.
         let mut next = 0;
-        while let Some(order) = reached.list.get(next).cloned() {
+        while let Some(mut order) = reached.list.get(next).cloned() {
             next += 1;
-            if reached.list.len() > most {
+            if reached.looks > most {
                 return None;
             }
-            let (state, own) = match &order.results[at] {
-                Some(own) => (order.state.clone(), own.clone()),
+            let mut fits = |own: &S::Return| {
+                possible.extend(
+                    (own != result && possible.len() < 64 && !possible.contains(own)).then(|| own.clone()),
+                );
+                own == result
+            };
+            let fits = match write {
+                // Whatever else could come first can as well come later.
+                None if order.seen.iter().any(|(other, seen)| *other == caller && fits(seen)) => true,
                 None => {
-                    self.extend(&order, at, &mut reached);
-                    Self::after(&order.state, &self.open[at].1)
+                    self.extend(&order, caller, &mut reached);
+                    false
+                }
+                Some(at) => {
+                    if order.results[at].is_none() {
+                        self.extend(&order, caller, &mut reached);
+                        let (after, own) = order.then(&self.open[at].1, &self.reads);
+                        order = after;
+                        order.results[at] = Some(own);
+                    }
+                    order.results.remove(at).is_some_and(|own| fits(&own))
                 }
             };
-            if own == *result {
-                let mut order = Order { state, ..order };
-                order.results.remove(at);
-                fitting.push(order);
-            } else if fitting.is_empty() && possible.len() < 64 && !possible.contains(&own) {
-                possible.push(own);
-            }
+            fitting.extend(fits.then_some(order));
         }
         if fitting.is_empty() {
             return Some(Err(NotLinearizable { possible }));
         }
-        self.open.remove(at);
-        self.keep(fitting);
+        self.keep(caller, fitting);
         Some(Ok(()))
     }
 
-    /// Adds to `reached` each way in which one more call, but the open one at `except`, can take effect after `order`.
-    fn extend(&self, order: &Order<S>, except: usize, reached: &mut Orders<S>) {
-        let with = |state| Order { state, results: order.results.clone(), spare: order.spare.clone() };
-        for (at, (_, call)) in
-            self.open.iter().enumerate().filter(|(at, _)| *at != except && order.results[*at].is_none())
-        {
-            let (state, result) = Self::after(&order.state, call);
-            let mut next = with(state);
-            next.results[at] = Some(result);
-            reached.add(next);
+    /// Adds to `reached` each way in which one more call, but that of `caller`, can take effect after `order`.
+    fn extend(&self, order: &Order<S>, caller: usize, reached: &mut Orders<S>) {
+        for (at, (other, call)) in self.open.iter().enumerate() {
+            if *other != caller && order.results[at].is_none() {
+                let (mut next, result) = order.then(call, &self.reads);
+                next.results[at] = Some(result);
+                reached.add(next);
+            }
         }
         for (at, call) in self.abandoned.iter().enumerate().filter(|(at, _)| order.spare[*at] > 0) {
-            let mut next = with(Self::after(&order.state, call).0);
+            let mut next = order.then(call, &self.reads).0;
             next.spare[at] -= 1;
             reached.add(next);
         }
     }
 
-    /// Keeps those of `orders` that no other covers, and forgets the abandoned calls that all of them have spent.
-    fn keep(&mut self, mut orders: Vec<Order<S>>) {
+    /// Closes the call of `caller`. Keeps those of `orders` that no other covers, and forgets the abandoned calls that
+    /// all of them have spent.
+    fn keep(&mut self, caller: usize, mut orders: Vec<Order<S>>) {
+        [&mut self.open, &mut self.reads]
+            .into_iter()
+            .for_each(|calls| calls.retain(|(other, _)| *other != caller));
+        orders.iter_mut().for_each(|order| order.seen.retain(|(other, _)| *other != caller));
         if orders.len() > 1 {
-            orders.sort_by_key(|order| std::cmp::Reverse(order.spare.iter().sum::<u32>()));
+            orders.sort_by_key(|order| {
+                std::cmp::Reverse(order.spare.iter().sum::<u32>() + order.seen.len() as u32)
+            });
             let mut best = Orders::new();
             orders.into_iter().for_each(|order| best.add(order));
             orders = best.list;

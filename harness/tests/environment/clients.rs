@@ -1,11 +1,13 @@
 //! Calls and returns. `tests/porcupine` compares the verdicts on histories with another checker's.
 
-use crate::script::{Case, shown};
+use crate::script::{Case, model, shown};
+use schedfuzz_harness::fuzz::FuzzOptions;
 use schedfuzz_harness::linearizability::{
     History, Log, LogCall, Map, MapCall, Register, RegisterCall, Reply, Specification,
 };
 use schedfuzz_harness::prelude::*;
 use schedfuzz_harness::render::Format;
+use schedfuzz_harness::run::Control;
 use schedfuzz_harness::trace::Outcome;
 
 #[test]
@@ -55,6 +57,15 @@ fn a_process_has_one_call_in_each_slot() {
 fn clients_that_call_for_ever_have_few_states() {
     let writer = "0: [Send(0, 2)], 2: [Call(0, Write(1)), Send(0, 3)], 3: [Return(0, Done), Send(0, 2)]";
     assert!(Case(&format!("{writer}, 1: [Call(0, Read), Send(1, 1)]"), "").holds() < 12);
+}
+
+#[test]
+fn too_many_orders_are_an_error_and_no_verdict() {
+    let calls: String = (0..40).map(|slot| format!("Call({slot}, Write({slot})), ")).collect();
+    let setup = Case(&format!("0: [{calls} Send(0, 2)], 2: [Return(0, Done)]"), "").setup();
+    let options = FuzzOptions { runs: Some(1), ..FuzzOptions::default() };
+    let error = (model().fuzz)(&setup, &options, &Control::default()).unwrap_err();
+    assert!(error.cause().starts_with("40 calls that have not returned") && !error.is_internal(), "{error}");
 }
 
 #[test]

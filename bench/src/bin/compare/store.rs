@@ -14,12 +14,12 @@ pub fn run(tools: &Tools) {
         "store: raft-kv on one thread",
         &["servers", "clients", "steps per second", "share of linearizability"],
     );
-    for (servers, clients) in [(3, 3), (5, 3), (9, 3), (3, 8)] {
+    for (servers, clients) in [(3, 3), (5, 3), (9, 3), (3, 5), (3, 8)] {
         if !tools.wants(&format!("{servers} servers")) {
             continue;
         }
         let effort = |only: &str| {
-            let words = format!("fuzz raft-kv --json --threads 1 --runs 2000 {only}");
+            let words = format!("fuzz raft-kv --json --threads 1 --runs 1000 {only}");
             Effort::reported(&Measured::once(
                 &mut tools.schedfuzz(&words, &format!("servers={servers} clients={clients}")),
                 &[0],
