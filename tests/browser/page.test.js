@@ -55,7 +55,9 @@ function walk(key, presses) {
       const changes = [...document.querySelectorAll("#changes > div:has(del)")].filter(
         (line) => !line.textContent.startsWith("disk of "),
       );
-      const [old, changed] = ["del", "ins"].map((tag) => changes.map((line) => line.querySelector(tag).textContent));
+      const [old, changed] = ["del", "ins"].map((tag) =>
+        changes.map((line) => line.querySelector(tag).textContent),
+      );
       return { moves, old, changed, transit, state: all(".card") };
     });
   return page.evaluate(inPage, [key, presses]);

@@ -1,17 +1,14 @@
 //! A network's state as a row of numbers, and the function of each component on those numbers.
 
-use super::disk::Disk;
-use super::environment::Environment;
 use super::io::Outlets;
+use super::sealed::{Sealed, Share};
 use super::step::Event;
 use super::system::WorldOf;
-use super::time::Time;
 use super::transit::Transit;
 use super::view::gathered;
 use super::world::Round;
 use super::{Damage, Envelope, Links, Moved, Network, NetworkMove, Protocol, View, World};
-use crate::linearizability::{Histories, Report};
-use crate::model::{AnyData, Check, Data, Identity, Interner, Moves, Overflow, Pid, Set};
+use crate::model::{Check, Data, Identity, Interner, Moves, Pid, Set};
 use serde::Serialize;
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -117,7 +114,6 @@ pub(crate) trait Components: Send + Sync {
     fn reassemble(&self, slot: &mut dyn Any);
 }
 
-type WithDisk<Node> = (Node, Option<Box<Disk>>);
 type Envelopes<Msg> = Vec<Envelope<Msg>>;
 
 /// One way for a process to react to an event.
@@ -129,19 +125,16 @@ struct Way<Msg> {
     answers: Vec<u64>,
 }
 
-/// The time and the late copies, once time passes.
-type Timed = Option<Box<(Time, Envelopes<AnyData>)>>;
-
 /// The components that any thread has seen.
 pub(super) struct Interned<P: Protocol<G>, G: Data + Default> {
     network: Network<P, G>,
-    nodes: Vec<Interner<WithDisk<P::Node>>>,
+    nodes: Vec<Interner<(P::Node, Sealed)>>,
     has_disks: AtomicBool,
     outboxes: Vec<Interner<Envelopes<P::Msg>>>,
-    ghosts: Interner<(G, Histories)>,
-    statuses: Interner<(Damage, Round<P::Msg>, Timed)>,
+    ghosts: Interner<(G, Sealed)>,
+    statuses: Interner<(Damage, Round<P::Msg>, Sealed)>,
     events: Interner<Way<P::Msg>>,
-    sent: Interner<(Envelopes<P::Msg>, Vec<Report>)>,
+    sent: Interner<(Envelopes<P::Msg>, Sealed)>,
 }
 
 impl<P: Protocol<G>, G: Data + Default> Interned<P, G> {
@@ -183,11 +176,11 @@ impl<P: Protocol<G>, G: Data + Default> Interned<P, G> {
     }
 
     fn world(&self, row: &[u32]) -> WorldOf<P, G> {
-        let (damage, calm, timed) = self.statuses.get(row[Lanes::STATUS]).clone();
-        let (histories, (time, kept)) =
-            (self.ghosts.get(row[Lanes::GHOST]).1.clone(), *timed.unwrap_or_default());
-        let disks = Pid::all(self.nodes.len()).map(|me| self.nodes[me].get(row[Lanes::node(me)]).1.clone());
-        let environment = Environment::of(disks.collect(), histories, time, kept);
+        let (damage, calm, mut environment) = self.statuses.get(row[Lanes::STATUS]).clone();
+        environment.add(&self.ghosts.get(row[Lanes::GHOST]).1, Share::Histories);
+        for me in Pid::all(self.nodes.len()) {
+            environment.add(&self.nodes[me].get(row[Lanes::node(me)]).1, Share::Disk(me));
+        }
         self.view(row, &damage, |view| {
             let nodes = view.nodes.iter().copied().cloned().collect();
             World {
@@ -206,29 +199,37 @@ impl<P: Protocol<G>, G: Data + Default> Interned<P, G> {
             }
         }
         let (mut transit, mut outbox, environment) =
-            (world.transit.iter().peekable(), Vec::new(), world.environment.as_deref());
+            (world.transit.iter().peekable(), Vec::new(), &world.environment);
         for (process, node) in Pid::all(self.nodes.len()).zip(&world.nodes) {
             outbox.clear();
             outbox.extend(std::iter::from_fn(|| transit.next_if(|sent| sent.from == process)).cloned());
             set(
                 &mut row[Lanes::node(process)],
                 &self.nodes[process],
-                &(node.clone(), self.disk(environment, process)),
+                &(node.clone(), self.noted(environment.share(Share::Disk(process)))),
                 related,
             );
             set(&mut row[Lanes::outbox(process)], &self.outboxes[process], &outbox, related);
         }
-        let timed =
-            environment.filter(|it| it.time.is_on).map(|it| Box::new((it.time.clone(), it.kept.clone())));
-        set(&mut row[Lanes::STATUS], &self.statuses, &(world.damage, world.calm.clone(), timed), related);
-        let histories = environment.map(|it| it.histories.clone()).unwrap_or_default();
-        set(&mut row[Lanes::GHOST], &self.ghosts, &(world.ghost.clone(), histories), related);
+        set(
+            &mut row[Lanes::STATUS],
+            &self.statuses,
+            &(world.damage, world.calm.clone(), environment.share(Share::Time)),
+            related,
+        );
+        set(
+            &mut row[Lanes::GHOST],
+            &self.ghosts,
+            &(world.ghost.clone(), environment.share(Share::Histories)),
+            related,
+        );
     }
 
-    fn disk(&self, environment: Option<&Environment>, me: Pid) -> Option<Box<Disk>> {
-        let disk = environment?.disk(me)?;
-        self.has_disks.store(true, Relaxed);
-        Some(Box::new(disk.clone()))
+    fn noted(&self, disk: Sealed) -> Sealed {
+        if disk.get().is_some() {
+            self.has_disks.store(true, Relaxed);
+        }
+        disk
     }
 }
 
@@ -243,7 +244,7 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
 
     fn have_disks(&self, row: &[u32]) -> Set {
         let processes = Pid::all(if self.has_disks.load(Relaxed) { self.nodes.len() } else { 0 });
-        processes.filter(|me| self.nodes[*me].get(row[Lanes::node(*me)]).1.is_some()).collect()
+        processes.filter(|me| self.nodes[*me].get(row[Lanes::node(*me)]).1.get().is_some()).collect()
     }
 
     fn inputs(&self, me: Pid, node: u32) -> Vec<Input> {
@@ -271,12 +272,7 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
     fn react(&self, me: Pid, node: u32, event: u32, check: &mut Check) -> Reaction {
         let way = self.events.get(event);
         let mut run = || {
-            let ((mut node, disk), mut sent) = (self.nodes[me].get(node).clone(), Vec::new());
-            let mut disks = vec![None; if disk.is_some() { self.nodes.len() } else { 0 }];
-            if disk.is_some() {
-                disks[me] = disk;
-            }
-            let mut environment = Environment::of(disks, Histories::default(), Time::default(), Vec::new());
+            let ((mut node, mut environment), mut sent) = (self.nodes[me].get(node).clone(), Vec::new());
             check.dice.clear();
             check.dice.give(way.answers.iter().copied());
             let outlets = &mut Outlets { check, sent: &mut sent, environment: &mut environment };
@@ -286,14 +282,8 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
             } else {
                 self.network.react((me, &mut node), way.event.clone(), outlets)
             };
-            let reports = environment.as_mut().map_or_else(Vec::new, |environment| {
-                environment.carry_out(me, check);
-                if environment.time.is_on {
-                    std::panic::resume_unwind(Box::new(Overflow::Timed));
-                }
-                environment.take_reports()
-            });
-            let results = ((node, self.disk(environment.as_deref(), me)), (sent, reports));
+            let (disk, reports) = environment.split(me, check);
+            let results = ((node, self.noted(disk)), (sent, reports));
             (results, check.dice.next_way_of_few(), renumbers, check.failed.take().is_some())
         };
         let (first, again) = (run(), run());
@@ -346,7 +336,7 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
     fn watch(&self, ghost: u32, sent: u32, check: &mut Check) -> (u32, bool) {
         let (mut ghost, (sent, reports)) = (self.ghosts.get(ghost).clone(), self.sent.get(sent));
         sent.iter().for_each(|sent| self.network.protocol.watch(&mut ghost.0, sent));
-        reports.iter().for_each(|report| ghost.1.take(report, check));
+        ghost.1.watch(reports, check);
         (self.ghosts.id(&ghost), check.failed.take().is_some())
     }
 
@@ -359,11 +349,11 @@ impl<P: Protocol<G>, G: Data + Default> Components for Interned<P, G> {
 
     fn status(&self, status: u32) -> Status {
         let (damage, calm, timed) = self.statuses.get(status);
-        Status { damage: *damage, is_calm: calm.is_some(), is_timed: timed.is_some() }
+        Status { damage: *damage, is_calm: calm.is_some(), is_timed: timed.get().is_some() }
     }
 
     fn with_damage(&self, status: u32, damage: Damage) -> u32 {
-        self.statuses.id(&(damage, self.statuses.get(status).1.clone(), None))
+        self.statuses.id(&(damage, self.statuses.get(status).1.clone(), Sealed::default()))
     }
 
     fn inspect(&self, row: &[u32], damage: &Damage, check: &mut Check) {

@@ -51,27 +51,11 @@ pub(super) struct Environment {
     pub kept: Vec<Envelope<AnyData>>,
     /// Those of the handler that is running, each after so many sends. It is empty between steps.
     pub effects: Ignored<Vec<(usize, Effect)>>,
+    /// Its calls and returns, on their way to the histories.
+    pub reports: Vec<Report>,
 }
 
 impl Environment {
-    /// `None` if nothing of it is in use.
-    pub fn of(
-        mut disks: Vec<Option<Box<Disk>>>,
-        histories: Histories,
-        time: Time,
-        kept: Vec<Envelope<AnyData>>,
-    ) -> Option<Box<Self>> {
-        if disks.iter().all(Option::is_none) {
-            disks.clear();
-        }
-        let is_used = !disks.is_empty() || !histories.is_empty() || time.is_on;
-        is_used.then(|| Box::new(Self { disks, histories, time, kept, effects: Ignored::default() }))
-    }
-
-    pub fn fingerprint(&self) -> u64 {
-        stable_hash(self)
-    }
-
     pub fn disk(&self, process: Pid) -> Option<&Disk> {
         self.disks.get(process.index())?.as_deref()
     }
@@ -108,10 +92,17 @@ impl Environment {
     }
 
     /// Every message and timer that waits here. [`sort`](Self::sort) must follow a change.
-    pub fn carried(&mut self) -> impl Iterator<Item = Envelope<&mut AnyData>> {
+    #[inline(never)]
+    pub fn carried(&mut self) -> Vec<Envelope<&mut AnyData>> {
         let kept =
             self.kept.iter_mut().map(|Envelope { from, to, msg }| Envelope { from: *from, to: *to, msg });
-        kept.chain(self.time.carried())
+        kept.chain(self.time.carried()).collect()
+    }
+
+    /// Removes a copy that is kept.
+    pub fn release(&mut self, from: Pid, to: Pid, msg: &dyn std::any::Any) {
+        let at = self.kept.iter().position(|it| (it.from, it.to) == (from, to) && it.msg.is(msg));
+        self.kept.remove(at.expect("a move names a copy that is kept"));
     }
 
     pub fn sort(&mut self) {
@@ -119,36 +110,31 @@ impl Environment {
         self.time.sort();
     }
 
-    /// Carries out what the handler of `me` has done, but for its calls and returns, which stay in `effects`.
+    /// Carries out what the handler of `me` has done, but for its calls and returns, which go to `reports`.
     pub fn carry_out(&mut self, me: Pid, check: &mut Check) {
         if let Some(journal) = &mut check.journal {
             let deeds = self.effects.0.iter().map(|(sent_before, effect)| effect.deed(me, *sent_before));
             check.names.shown(|| journal.deeds.extend(deeds));
         }
-        let Self { disks, time, effects, .. } = self;
+        let Self { disks, time, effects, reports, .. } = self;
         let mut disk = disks.get_mut(me.index()).and_then(Option::as_mut);
-        for (_, effect) in effects.0.extract_if(.., |(_, effect)| !matches!(effect, Effect::Report(_))) {
+        for (_, effect) in effects.0.drain(..) {
             match (effect, &mut disk) {
                 (Effect::Write(block, value), Some(disk)) => disk.write(block, value),
                 (Effect::Sync, Some(disk)) => disk.sync(),
                 (Effect::SetTimer(timer, window), _) => time.set(me, timer, window),
                 (Effect::CancelTimer(timer), _) => time.cancel(me, &timer),
-                _ => unreachable!("a process that writes has a disk, and reports are not taken"),
+                (Effect::Report(report), _) => reports.push(report),
+                (Effect::Write(..) | Effect::Sync, None) => unreachable!("a process that writes has a disk"),
             }
         }
-    }
-
-    /// The calls and returns that [`carry_out`](Self::carry_out) has left.
-    pub fn take_reports(&mut self) -> Vec<Report> {
-        let report = |(_, effect)| if let Effect::Report(report) = effect { Some(report) } else { None };
-        self.effects.0.drain(..).filter_map(report).collect()
     }
 
     /// Carries out all that the handler of `me` has done.
     pub fn absorb(&mut self, me: Pid, check: &mut Check) {
         if !self.effects.0.is_empty() {
             self.carry_out(me, check);
-            self.take_reports().iter().for_each(|report| self.histories.take(report, check));
+            self.reports.drain(..).for_each(|report| self.histories.take(&report, check));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What a process can do in a step, and which steps it can begin.
 
 use super::environment::{Effect, Environment};
+use super::sealed::Sealed;
 use super::{Envelope, File, NetworkMove, Window};
 use crate::linearizability::{Object, Specification};
 use crate::model::ids::Witness;
@@ -11,7 +12,7 @@ use std::ops::Range;
 pub(super) struct Outlets<'a, Msg> {
     pub check: &'a mut Check,
     pub sent: &'a mut Vec<Envelope<Msg>>,
-    pub environment: &'a mut Option<Box<Environment>>,
+    pub environment: &'a mut Sealed,
 }
 
 /// A handler's view of the outside.
@@ -26,7 +27,7 @@ pub struct Io<'a, Msg> {
     /// Sent messages are appended here.
     pub(super) sent: &'a mut Vec<Envelope<Msg>>,
     pub(super) renumbers: bool,
-    pub(super) environment: &'a mut Option<Box<Environment>>,
+    pub(super) environment: &'a mut Sealed,
     /// In a start or a restart, what answers its choices.
     pub(super) start: Option<&'a dyn Fn(&Question) -> u64>,
 }
@@ -78,7 +79,7 @@ impl<Msg: Data> Io<'_, Msg> {
         self.renumbers = true;
     }
 
-    fn choose<T>(&mut self, ask: impl FnOnce(&mut Choose, &mut Option<Box<Environment>>) -> T) -> T {
+    fn choose<T>(&mut self, ask: impl FnOnce(&mut Choose, &mut Sealed) -> T) -> T {
         let Self { start, check, environment, .. } = self;
         let mut answer =
             |question: &Question| start.map_or_else(|| check.dice.answer(question), |start| start(question));
@@ -101,7 +102,7 @@ impl<Msg: Data> Io<'_, Msg> {
     }
 
     fn emit(&mut self, effect: Effect) {
-        self.environment.get_or_insert_default().effects.0.push((self.sent.len(), effect));
+        self.environment.open().effects.0.push((self.sent.len(), effect));
     }
 
     /// Has `timer` handled after so many ticks of this process's clock, or at any time in a range of them.
@@ -116,7 +117,7 @@ impl<Msg: Data> Io<'_, Msg> {
 
     /// Keeps `timer` from firing, if [`set_timer`](Self::set_timer) has set it.
     pub fn cancel_timer(&mut self, timer: Msg) {
-        if self.environment.is_some() {
+        if self.environment.get().is_some() {
             self.emit(Effect::CancelTimer(AnyData::new(timer)));
         }
     }
@@ -126,11 +127,11 @@ impl<Msg: Data> Io<'_, Msg> {
     /// It never comes back to a value, so `check` ends only if the model bounds the time.
     pub fn now(&mut self) -> u64 {
         let me = self.me;
-        self.choose(|choose, environment| environment.get_or_insert_default().time.read(me, choose))
+        self.choose(|choose, environment| environment.open().time.read(me, choose))
     }
 
     fn open_disk(&mut self) -> &Environment {
-        let environment = self.environment.get_or_insert_default();
+        let environment = self.environment.open();
         environment.open_disk(self.me, self.processes, self.start.is_some());
         environment
     }

@@ -47,6 +47,13 @@ pub struct Links {
     pub max_drift: u8,
 }
 
+/// The compiler shares an instance of this between crates, as it is never inline. [`Links::check`] has the one for RON,
+/// so that a user's crate need not.
+#[inline(never)]
+pub(super) fn read<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Links, D::Error> {
+    Links::deserialize(deserializer)
+}
+
 impl Default for Links {
     fn default() -> Self {
         Self {
@@ -118,6 +125,7 @@ impl Links {
     }
 
     pub(super) fn check(&self, processes: usize) -> Result<(), String> {
+        std::hint::black_box(read::<&mut ron::Deserializer> as fn(_) -> _);
         if processes > Set::CAPACITY {
             return Err(format!("{processes} processes; a network has at most 64"));
         }

@@ -142,7 +142,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         if self.links.is_reliable() || world.calm.is_some() {
             return;
         }
-        let (damage, environment, regular) = (&world.damage, world.environment.as_deref(), moves.len());
+        let (damage, environment, regular) = (&world.damage, world.environment.get(), moves.len());
         let have_disks = environment.map_or(Set::EMPTY, |environment| environment.have_disks());
         let targets =
             Targets { everyone: Set::all(world.nodes.len()), can_fail: self.can_fail(), have_disks };

@@ -17,6 +17,7 @@ mod queues;
 mod renumber;
 mod restart;
 mod routing;
+mod sealed;
 mod step;
 mod system;
 #[cfg(test)]

@@ -24,7 +24,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         scene: &mut Scene,
     ) {
         let disk =
-            |world: &'a WorldOf<P, G>, process| world.environment.as_ref().and_then(|it| it.disk(process));
+            |world: &'a WorldOf<P, G>, process| world.environment.get().and_then(|it| it.disk(process));
         for (process, node) in Pid::all(world.nodes.len()).zip(&world.nodes) {
             let plight = |world: &WorldOf<P, G>| {
                 let each = [

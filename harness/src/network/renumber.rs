@@ -16,12 +16,11 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             if renamed.is_some() || world.calm.is_some() { self.all_inputs(world) } else { Vec::new() };
         let old_transit = world.transit.take_all();
         let (mut nodes, mut transit) = (world.nodes.clone(), old_transit.clone());
-        let typed = |Envelope { from, to, msg }: Envelope<&mut AnyData>| Envelope {
-            from,
-            to,
-            msg: msg.get::<P::Msg>().clone(),
-        };
-        transit.extend(world.environment.iter_mut().flat_map(|environment| environment.carried()).map(typed));
+        if let Some(environment) = world.environment.get_mut() {
+            for Envelope { from, to, msg } in environment.carried() {
+                transit.push(Envelope { from, to, msg: msg.get::<P::Msg>().clone() });
+            }
+        }
         self.protocol.renumber(&mut Renumbering { by, nodes: &mut nodes, transit: &mut transit });
         let carried = transit.split_off(old_transit.len());
         if self.swaps_processes(world, &old_transit, &nodes, &transit) {
@@ -37,8 +36,8 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         } else {
             Vec::new()
         };
-        if let Some(environment) = &mut world.environment {
-            for (old, Envelope { to, msg, .. }) in environment.carried().zip(carried) {
+        if let Some(environment) = world.environment.get_mut() {
+            for (old, Envelope { to, msg, .. }) in environment.carried().into_iter().zip(carried) {
                 if old.from == to {
                     pairs.push((
                         NetworkMove::Timeout(to, old.msg.get::<P::Msg>().clone()),

@@ -18,7 +18,8 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             (|question: &Question| dice.borrow_mut().answer(question), outlets.environment.clone());
         let result = loop {
             let attempt = catch_unwind(AssertUnwindSafe(|| {
-                let disk = outlets.environment.as_mut().and_then(|it| it.disks.get_mut(me.index())?.as_mut());
+                let disk =
+                    outlets.environment.get_mut().and_then(|it| it.disks.get_mut(me.index())?.as_mut());
                 let has_disk = disk.map(|disk| disk.recover(&mut Choose::new(&mut &answer))).is_some();
                 let mut io = Io { start: Some(&answer), ..self.io(me, me, outlets) };
                 *node = match has_disk {
@@ -53,10 +54,9 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         event: Event<P::Msg>,
         outlets: &mut Outlets<P::Msg>,
     ) {
-        let before = outlets.environment.as_ref().and_then(|it| it.disk(me)).map(|_| node.clone());
+        let before = outlets.environment.get().and_then(|it| it.disk(me)).map(|_| node.clone());
         self.react((me, node), event, outlets);
-        let sends =
-            tear(outlets.environment.as_deref_mut(), outlets.sent.len(), before.is_none(), outlets.check);
+        let sends = tear(outlets.environment.get_mut(), outlets.sent.len(), before.is_none(), outlets.check);
         outlets.sent.truncate(sends);
         if let Some(before) = before {
             (*node, outlets.check.failed) = (before, None);

@@ -1,6 +1,5 @@
 //! Making a move in a run, whose store holds values and changes them in place.
 
-use super::environment::Environment;
 use super::io::Outlets;
 use super::renumber::Renamed;
 use super::routing::{Action, Store, route};
@@ -66,7 +65,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             || links.max_drift | links.late_duplicates > 0
             || !self.deadlines().is_empty()
         {
-            world.environment.insert(Box::<Environment>::default()).time.is_on = true;
+            world.environment.open().time.is_on = true;
         }
         let choose = RefCell::new(choose);
         for me in Pid::all(processes) {
@@ -75,7 +74,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
                 own.process = own.process.or(Some(me));
                 choose.borrow_mut().answer(&own)
             };
-            if let Some(environment) = world.environment.as_mut().filter(|_| links.max_drift > 0) {
+            if let Some(environment) = world.environment.get_mut().filter(|_| links.max_drift > 0) {
                 environment.time.add_clock(links.max_drift, &mut Choose::new(&mut &answer), check);
             }
             let mut outlets =
@@ -137,7 +136,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         renamed: Option<&mut Renamed<P::Msg>>,
     ) -> Option<Footprint> {
         let (begun, downfall) = chosen.torn();
-        let is_free = (world.environment.is_some() || matches!(begun, NetworkMove::Timeout(..)))
+        let is_free = (world.environment.get().is_some() || matches!(begun, NetworkMove::Timeout(..)))
             && self.before_step(world, begun);
         let action = self.action(&world.damage, begun, is_free);
         let mut store = Values {
@@ -167,7 +166,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     /// Shows the ghost what `me` has become and sent, and puts that in its channels.
     #[inline(always)]
     fn dispatch(&self, world: &mut WorldOf<P, G>, me: Pid, check: &mut Check) {
-        if world.environment.is_some() | check.journal.is_some() {
+        if world.environment.get().is_some() | check.journal.is_some() {
             self.absorb(world, me, check);
         }
         // Once it has run out, a drain of everything has nothing left to do when it is dropped.

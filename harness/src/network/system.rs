@@ -12,6 +12,7 @@ pub struct Network<P, Ghost = ()> {
     /// The protocol's parameters.
     pub protocol: P,
     /// The network's parameters.
+    #[serde(deserialize_with = "super::links::read")]
     pub links: Links,
     #[serde(skip)]
     ghost: PhantomData<Ghost>,

@@ -84,7 +84,7 @@ fn expected_envelopes(model: &Network<Babble>, before: &State, chosen: &Move) ->
             &mut model.io(
                 me,
                 sender,
-                &mut io::Outlets { check: &mut check, sent: &mut sent, environment: &mut None },
+                &mut io::Outlets { check: &mut check, sent: &mut sent, environment: &mut Default::default() },
             ),
         );
     };

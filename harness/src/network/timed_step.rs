@@ -23,7 +23,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     /// Lists the timers with a duration that can run out next. Each is a task by itself.
     pub(super) fn list_ready(&self, world: &WorldOf<P, G>, moves: &mut Listing<P, G>) {
         let is_withheld = world.damage.timeouts == self.links.timeouts && self.is_early(world);
-        for timer in world.environment.iter().flat_map(|environment| environment.time.ready()) {
+        for timer in world.environment.get().into_iter().flat_map(|environment| environment.time.ready()) {
             let (me, msg) = (timer.owner, timer.msg.get::<P::Msg>().clone());
             let is_paused = world.damage.paused.contains(me);
             let (Kind(kind), item) = match is_paused {
@@ -44,12 +44,12 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
     #[inline(never)]
     pub(super) fn before_step(&self, world: &mut WorldOf<P, G>, chosen: &NetworkMove<P::Msg>) -> bool {
         let is_timed = matches!(chosen, NetworkMove::Timeout(me, timer)
-            if world.environment.as_ref().is_some_and(|it| it.time.is_set(*me, timer)));
+            if world.environment.get().is_some_and(|it| it.time.is_set(*me, timer)));
         let is_free = is_timed && !self.is_early(world);
         if !is_free {
             self.take_turn(world, chosen);
         }
-        let Some(environment) = &mut world.environment else { return false };
+        let Some(environment) = world.environment.get_mut() else { return false };
         let peek =
             |from: &Pid, to: &Pid, msg: &Option<P::Msg>| &world.transit.peek(*from, *to, msg.as_ref()).msg;
         match chosen {
@@ -69,9 +69,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
                 });
             }
             NetworkMove::DeliverLate { from, to, msg } => {
-                let at =
-                    environment.kept.iter().position(|it| (it.from, it.to) == (*from, *to) && it.msg.is(msg));
-                environment.kept.remove(at.expect("a move names a copy that is kept"));
+                environment.release(*from, *to, msg);
             }
             _ => {}
         }
@@ -89,7 +87,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             };
             journal.sent.extend(world.outgoing.iter().map(erased));
         }
-        let Some(environment) = &mut world.environment else { return };
+        let Some(environment) = world.environment.get_mut() else { return };
         environment.absorb(me, check);
         for sent in world.outgoing.iter().filter(|_| self.links.max_delay != Limit::Unbounded) {
             let msg = (self.links.channels == Channels::Unordered).then(|| AnyData::new(sent.msg.clone()));
@@ -114,7 +112,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
             reports.judge(false, |reports| world.view(|view| self.protocol.check(view, reports)));
             reports
         });
-        let Some(environment) = &mut world.environment else { return };
+        let Some(environment) = world.environment.get_mut() else { return };
         if let Some(reports) = reports {
             environment.time.follow_waits(&reports, is_fault, !world.damage.awaits_repair());
         }

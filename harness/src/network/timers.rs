@@ -28,7 +28,7 @@ impl<P: Protocol<G>, G: Data + Default> Network<P, G> {
         let timer =
             |input| if let NetworkMove::Timeout(me, timer) = input { Some((me, timer)) } else { None };
         let mut set: Vec<_> = self.all_inputs(world).into_iter().filter_map(timer).collect();
-        if let Some(environment) = world.environment.as_ref().filter(|_| self.is_early(world)) {
+        if let Some(environment) = world.environment.get().filter(|_| self.is_early(world)) {
             let ready = environment.time.ready().filter(|timer| !world.damage.paused.contains(timer.owner));
             set.extend(ready.map(|timer| (timer.owner, timer.msg.get::<P::Msg>().clone())));
         }

@@ -1,6 +1,6 @@
 //! The global state of a network.
 
-use super::environment::Environment;
+use super::sealed::Sealed;
 use super::transit::Transit;
 use super::{Channels, Damage, Envelope};
 use crate::model::{Data, Pid};
@@ -20,7 +20,7 @@ pub struct World<Node, Msg, Ghost> {
     pub(super) ghost: Ghost,
     pub(super) damage: Damage,
     pub(super) calm: Round<Msg>,
-    pub(super) environment: Option<Box<Environment>>,
+    pub(super) environment: Sealed,
     /// Where a handler puts what it sends. It is empty between steps.
     #[serde(skip)]
     pub(super) outgoing: Vec<Envelope<Msg>>,
@@ -35,7 +35,7 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
             ghost,
             damage: Damage::default(),
             calm: None,
-            environment: None,
+            environment: Sealed::default(),
             outgoing: Vec::new(),
         }
     }
@@ -48,7 +48,7 @@ impl<Node, Msg, Ghost> World<Node, Msg, Ghost> {
     /// Whether time passes between steps.
     #[inline(always)]
     pub(super) fn is_timed(&self) -> bool {
-        self.environment.as_ref().is_some_and(|environment| environment.time.is_on)
+        self.environment.get().is_some_and(|environment| environment.time.is_on)
     }
 }
 
@@ -100,9 +100,7 @@ impl<Node: Eq, Msg: Eq, Ghost: Eq> Eq for World<Node, Msg, Ghost> {}
 impl<Node: Hash, Msg: Hash, Ghost: Hash> Hash for World<Node, Msg, Ghost> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.identity().hash(state);
-        if let Some(environment) = &self.environment {
-            state.write_u64(environment.fingerprint());
-        }
+        self.environment.hash(state);
     }
 }
 

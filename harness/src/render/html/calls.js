@@ -2,7 +2,9 @@
 
 function drawCalls() {
   // Only the order of the ends matters, so they stand evenly apart however many steps lie between them.
-  const ends = [...new Set(story.calls.flatMap(([, , began, ended]) => [began, ended]))].sort((a, b) => a - b);
+  const ends = [...new Set(story.calls.flatMap(([, , began, ended]) => [began, ended]))].sort(
+    (a, b) => a - b,
+  );
   const processes = [...new Set(story.calls.map(([process]) => process))].sort((a, b) => a - b);
   /** @param {HTMLElement} item @param {number} row @param {string} columns */
   const place = (item, row, columns) => {

@@ -60,7 +60,13 @@ function transitSection(step) {
   const line = (/** @type {number} */ at) => {
     const [from, to, , sent, copied] = story.messages[ids[at]];
     const since = element("span", "aside", copied === null ? ` sent at ${sent}` : ` copied at ${copied}`);
-    return element("div", "", element("b", "", `${nameOf(from)}→${nameOf(to)}`), ` ${messageLabel(ids[at], step)}`, since);
+    return element(
+      "div",
+      "",
+      element("b", "", `${nameOf(from)}→${nameOf(to)}`),
+      ` ${messageLabel(ids[at], step)}`,
+      since,
+    );
   };
   return section(
     "transit",
