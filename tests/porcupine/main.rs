@@ -145,7 +145,7 @@ fn generated_logs() {
     });
 }
 
-/// Where cargo has unpacked porcupine-rs. Its histories come from Porcupine, by Anish Athalye, and were recorded by Jepsen.
+/// Where cargo has unpacked porcupine-rs. Its histories are Jepsen's logs, from Anish Athalye's Porcupine.
 fn their_folder() -> PathBuf {
     let output = std::process::Command::new(env!("CARGO"))
         .args(["metadata", "--locked", "--format-version=1"])

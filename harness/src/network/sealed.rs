@@ -1,6 +1,6 @@
 //! An environment, or none, with all of its code in the harness.
 //!
-//! Derived traits are inline or generic, so a user's crate would compile them at every edit, and most have no use for them.
+//! Derived traits are inline or generic, so every user's crate would compile them at every edit.
 
 use super::environment::Environment;
 use crate::linearizability::Report;

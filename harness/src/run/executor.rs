@@ -201,7 +201,7 @@ impl Executor {
         (answering(at, check.dice.answers()), *check.dice.script.unwrap_or_default())
     }
 
-    /// Makes the last step of a run as far as its last choice, and judges nothing. It may be one that never returns.
+    /// Makes the last step of a run, which may never return, as far as its last choice. It judges nothing.
     pub fn make_choices(&mut self, step: &[u32]) {
         (self.check.dice.step, self.check.dice.most) =
             (self.steps + 1, self.halt.as_ref().map(|halt| halt.choices));
